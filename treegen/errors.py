@@ -1,0 +1,15 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+
+
+class TreegenError(ValueError):
+    """Bad input or usage. The message names the place and the remedy."""
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that points from a misspelt name to the closest known one."""
+    from difflib import get_close_matches
+
+    matches = get_close_matches(name, list(known), n=1, cutoff=0)
+    return f"The nearest is {matches[0]!r}." if matches else "There are none."

@@ -1,0 +1,1 @@
+"""Rule lists: the saved model, and the only input of every target."""

@@ -1,0 +1,116 @@
+"""Tree → RuleList, without changing any answer."""
+
+from collections.abc import Sequence
+from math import inf
+
+from treegen.rules.conditions import Box, Condition, Interval, Subset, everything, interval
+from treegen.rules.rulelist import Rule, RuleList, ordered, without_idle_values
+from treegen.schema import Feature
+from treegen.tree import Node, Tree
+
+PROBA_DIGITS = 4
+
+# A shape is a subtree reduced to its behaviour: an outcome, or a feature and its branches.
+# Shapes are numbered, so that two subtrees behave alike when their numbers are equal.
+Branches = tuple[tuple[Condition, int], ...]
+Outcome = tuple[str, tuple[float, ...] | None]
+
+
+def lower(tree: Tree, proba: bool = False) -> RuleList:
+    shapes = _Shapes()
+    shape_of: dict[Node, int] = {}
+    for node, branches in reversed(_reachable(tree)):
+        if branches:
+            shape_of[node] = shapes.test(node.feature, [(c, shape_of[n]) for c, n in branches])
+        else:
+            shape_of[node] = shapes.leaf((node.label, _shares(node.counts) if proba else None))
+
+    rules = []
+    stack: list[tuple[int, Box]] = [(shape_of[tree.root], {})]
+    while stack:
+        shape, box = stack.pop()
+        if shape in shapes.outcomes:
+            rules.append(Rule(box, *shapes.outcomes[shape]))
+        else:
+            name, merged = shapes.tests[shape]
+            stack += [(child, {**box, name: condition}) for condition, child in merged]
+    return without_idle_values(ordered(tree.schema, rules))
+
+
+def _reachable(tree: Tree) -> list[tuple[Node, list[tuple[Condition, Node]]]]:
+    """Each node that an input can reach, parents first, with the values that take each branch."""
+    features = tree.schema.by_name
+    found: list[tuple[Node, list[tuple[Condition, Node]]]] = []
+    stack: list[tuple[Node, Box]] = [(tree.root, {})]
+    while stack:
+        node, box = stack.pop()
+        branches = []
+        if node.children:
+            name = node.feature
+            possible = box.get(name) or everything(features[name])
+            conditions = _conditions(node, features[name], possible)
+            for condition, child in zip(conditions, node.children, strict=True):
+                if condition:
+                    branches.append((condition, child))
+                    stack.append((child, {**box, name: condition} if child.children else box))
+        found.append((node, branches))
+    return found
+
+
+def _conditions(node: Node, feature: Feature, possible: Condition) -> Sequence[Condition]:
+    if isinstance(possible, Interval):
+        low, high, unknown = possible
+        return (
+            interval(low, min(high, node.threshold), unknown and node.unknown == 0),
+            interval(max(low, node.threshold), high, unknown and node.unknown == 1),
+        )
+    assert node.child_of is not None
+    masks = [0] * len(node.children)
+    for value, child in node.child_of.items():
+        masks[child] |= 1 << feature.codes[value]
+    masks[node.other] |= ~sum(masks) & ~1
+    masks[node.unknown] |= 1
+    return [Subset(mask & possible.mask) for mask in masks]
+
+
+def _shares(counts: Sequence[float]) -> tuple[float, ...]:
+    total = sum(counts) or inf
+    return tuple(round(float(count / total), PROBA_DIGITS) for count in counts)
+
+
+class _Shapes:
+    def __init__(self) -> None:
+        self.numbers: dict[Outcome | tuple[str, Branches], int] = {}
+        self.outcomes: dict[int, Outcome] = {}
+        self.tests: dict[int, tuple[str, Branches]] = {}
+
+    def leaf(self, outcome: Outcome) -> int:
+        shape = self.numbers.setdefault(outcome, len(self.numbers))
+        self.outcomes[shape] = outcome
+        return shape
+
+    def test(self, name: str, branches: list[tuple[Condition, int]]) -> int:
+        # A child that tests the same feature again is only more siblings.
+        siblings: list[tuple[Condition, int]] = []
+        for branch in branches:
+            inner = self.tests.get(branch[1])
+            siblings += inner[1] if inner and inner[0] == name else (branch,)
+        merged = _merged(siblings)
+        if len(merged) == 1:
+            return merged[0][1]
+        shape = self.numbers.setdefault((name, merged), len(self.numbers))
+        self.tests[shape] = name, merged
+        return shape
+
+
+def _merged(siblings: list[tuple[Condition, int]]) -> Branches:
+    """Join the branches that behave alike, wherever their union is one condition."""
+    merged: list[tuple[Condition, int]] = []
+    latest: dict[int, int] = {}
+    for condition, shape in sorted(siblings, key=lambda branch: branch[0].sort_key()):
+        if shape in latest and (union := merged[latest[shape]][0].joined(condition)):
+            merged[latest[shape]] = union, shape
+        else:
+            latest[shape] = len(merged)
+            merged.append((condition, shape))
+    return tuple(merged)
