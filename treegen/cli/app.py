@@ -4,9 +4,12 @@ import io
 import sys
 from collections.abc import Callable
 from functools import wraps
+from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
+from treegen.cli.groups import with_groups
 from treegen.errors import TreegenError
 
 app = typer.Typer(
@@ -18,26 +21,29 @@ app = typer.Typer(
 )
 
 
-def _register(command: Callable[..., None]) -> None:
-    @wraps(command)
+def _register(name: str, command: Callable[..., None]) -> None:
+    spread = with_groups(command)
+
+    @wraps(spread)
     def guarded(**options: object) -> None:
         try:
-            command(**options)
+            spread(**options)
             sys.stdout.flush()
         except TreegenError as error:
             typer.echo(f"error: {error}", err=True)
             raise typer.Exit(2) from None
 
-    app.command()(guarded)
+    app.command(name)(guarded)
+
+
+for _name in ("build", "predict", "eval", "verify", "diff", "show"):
+    if find_spec(f"treegen.cli.{_name}"):
+        _register(_name, import_module(f"treegen.cli.{_name}").command)
 
 
 @app.callback()
 def _root() -> None:
     pass
-
-
-for _command in ():
-    _register(_command)
 
 
 def main() -> None:

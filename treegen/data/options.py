@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from treegen.options import option
+
 
 @dataclass(frozen=True)
 class Format:
     """How a file is saved. Every command that reads data takes these."""
 
-    encoding: str = "utf-8"
+    encoding: str = option("utf-8", "The data's text encoding.", "ENC")
 
 
 @dataclass(frozen=True)
 class Roles:
     """What each column of a training table is for."""
 
-    label: str | None = None  # the last column, if None
-    category: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    weight: str | None = None
+    label: str | None = option(None, "The column to predict. [default: the last]", "COL")
+    category: Sequence[str] = option((), "Read this column as a category. Repeatable.", "COL")
+    ignore: Sequence[str] = option((), "Leave this column out. Repeatable.", "COL")
+    weight: str | None = option(
+        None, "A column that says how many rows each row counts for.", "COL"
+    )

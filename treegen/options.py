@@ -1,0 +1,23 @@
+"""Options stand once, as dataclass fields. The command line and the Python API both read them."""
+
+from dataclasses import field, fields
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def option(default: T, help: str, metavar: str | None = None, flag: str | None = None) -> T:
+    """A field that the command line offers as `--its-name`, or as `flag`."""
+    return field(default=default, metadata={"help": help, "metavar": metavar, "flag": flag})
+
+
+def take(group: type[T], keywords: dict[str, Any]) -> T:
+    """Make a group from the keyword arguments that belong to it, and remove those."""
+    given = {}
+    for member in fields(group):  # type: ignore[arg-type]
+        if member.name in keywords:
+            value = keywords.pop(member.name)
+            # category="zip" must not mean the columns z, i and p.
+            lone = member.default == () and isinstance(value, str)
+            given[member.name] = (value,) if lone else value
+    return group(**given)
