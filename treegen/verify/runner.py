@@ -1,0 +1,62 @@
+"""What every runner shares.
+
+A runner is the module `treegen.verify.TARGET`, with
+
+    run(code: str, rules: RuleList, rows: Sequence[Row], database: str | None) -> list[Answer]
+
+It learns the model's name and options from the code itself. Each row holds every feature that
+the rules test. A number may be None, NaN or infinite, and a category None or any text.
+"""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from treegen.errors import TreegenError
+
+TIMEOUT_SECONDS = 600
+
+
+class Answer(NamedTuple):
+    label: str
+    proba: tuple[float, ...] | None = None  # one per class of the schema
+
+
+class Unavailable(TreegenError):
+    """This machine lacks the compiler, driver or server. The message says what to provide."""
+
+
+class Broken(TreegenError):
+    """The code does not compile, load or finish. That counts as a mismatch."""
+
+
+def find_program(variable: str, defaults: Sequence[str]) -> list[str]:
+    """The command in an environment variable, with any flags, else the first default on PATH."""
+    try:
+        command = shlex.split(os.environ.get(variable, ""))
+    except ValueError as error:
+        raise TreegenError(f"{variable} is not a command: {error}.") from None
+    if command and not shutil.which(command[0]):
+        raise TreegenError(f"{variable} names {command[0]!r}, which is not a program. Correct it.")
+    command = command or [name for name in defaults if shutil.which(name)][:1]
+    if not command:
+        raise Unavailable(f"none of {', '.join(defaults)} is on PATH. Install one, or set {variable}.")
+    return command
+
+
+def execute(command: Sequence[str | Path], failure: str, stdin: bytes = b"") -> bytes:
+    """The command's output. If it fails, Broken says `failure` and quotes the complaint."""
+    try:
+        done = subprocess.run(command, input=stdin, capture_output=True, timeout=TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise Broken(f"{failure}: stopped after {TIMEOUT_SECONDS} seconds.") from None
+    except OSError as error:
+        raise Unavailable(f"this machine cannot run {command[0]}: {error.strerror}.") from None
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").splitlines()[:12]
+        raise Broken("\n".join([f"{failure} (exit status {done.returncode}).", *lines]))
+    return done.stdout
