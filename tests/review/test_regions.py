@@ -1,0 +1,197 @@
+"""The regions against brute force, with the tree interpreter as the oracle."""
+
+import itertools
+import random
+from dataclasses import replace
+
+import pytest
+from random_models import edge_values, random_schema, random_tree
+
+from treegen.errors import TreegenError
+from treegen.report.changes import change_summary
+from treegen.rules import diff as diff_module
+from treegen.rules import diff_pairs
+from treegen.rules.diff import diff_rules
+from treegen.rules.lower import lower
+from treegen.rules.parse import parse_rules
+from treegen.schema import Feature, Schema
+
+NUMBERS = "label y: A, B, C\nnumber a\nnumber b\nnumber c\n"
+
+
+def model(*rules, header=NUMBERS):
+    return parse_rules("treegen rules 1\n" + header + "".join(f"if {rule}\n" for rule in rules))
+
+
+def grid(cells):
+    return [dict(zip(cells, row, strict=True)) for row in itertools.product(*cells.values())]
+
+
+def holds(diff, region, row):
+    features = diff.schema.by_name
+    return all(c.accepts(features[name], row[name]) for name, c in region.conditions.items())
+
+
+def random_pair(seed):
+    """Two trees whose features, values and labels overlap in part."""
+    rng = random.Random(seed)
+    schema = random_schema(rng, awkward=seed % 2)
+    features = schema.features[:3]
+
+    def variant():
+        kept = sorted(rng.sample(features, max(2, len(features) - (rng.random() < 0.3))), key=str)
+        kept = [replace(f, values=f.values[rng.random() < 0.3 :] or f.values) for f in kept]
+        classes = schema.classes[rng.random() < 0.2 :][:3]
+        return Schema("label", classes, tuple(sorted(kept, key=lambda f: f.name)))
+
+    return [random_tree(seed * 2 + side, rng.randint(1, 25), False, variant()) for side in (0, 1)]
+
+
+@pytest.mark.parametrize("proba", [False, True])
+@pytest.mark.parametrize("seed", range(60))
+def test_regions_cover_exactly_the_inputs_that_change(seed, proba, monkeypatch):
+    monkeypatch.setattr(diff_pairs, "BLOCK", 4 if seed % 3 else 1000)
+    trees = random_pair(seed)
+    diff = diff_rules(*(lower(tree, proba) for tree in trees))
+
+    def answer(tree, row):
+        leaf = tree.leaf(row)
+        shares = zip(tree.schema.classes, leaf.counts, strict=True)
+        shares = tuple((name, round(n / sum(leaf.counts), 4)) for name, n in shares if n)
+        return leaf.label, shares if proba else None
+
+    cells = edge_values(*trees)
+    rows = grid(cells)
+    inside = {id(row): [] for row in rows}
+    for region in diff.regions:
+        assert list(region.example) == sorted(cells)
+        assert holds(diff, region, region.example)
+        assert tuple(answer(tree, region.example) for tree in trees) == region.answers
+        members = rows
+        for name, condition in region.conditions.items():
+            taken = {v for v in cells[name] if condition.accepts(diff.schema.by_name[name], v)}
+            members = [row for row in members if row[name] in taken]
+        for row in members:
+            inside[id(row)].append(region.answers)
+    for row in rows:
+        old, new = (answer(tree, row) for tree in trees)
+        assert inside[id(row)] == [(old, new)] * (old != new)
+    assert diff.equivalent == (not diff.regions)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_retyped_feature_is_compared_cell_by_cell(seed):
+    other = Feature("z", "category", ("p", "q"))
+    kinds = [Feature("x", "number"), Feature("x", "category", ("01", "1", "2", "4", "5", "low"))]
+    numeric, named = (
+        random_tree(seed + at, 8, False, Schema("y", ("A", "B"), (x, other)))
+        for at, x in enumerate(kinds)
+    )
+
+    def labels(row):
+        both = (
+            numeric.predict({**row, "x": None if row["x"] == "low" else row["x"]}),
+            named.predict(row),
+        )
+        return both[::-1] if seed % 2 else both
+
+    sides = [lower(numeric), lower(named)]
+    diff = diff_rules(*(sides[::-1] if seed % 2 else sides))
+    assert "feature retyped" in [change.kind for change in diff.schema_changes]
+    for region in diff.regions:
+        assert labels(region.example) == (region.old, region.new)
+    retyped = diff.retyped.get("x")
+    for row in grid({"x": [None, *kinds[1].values, 0.5, 1.5, 3, 3.7, 4.5, 9], "z": "pq?"}):
+        cell = row["x"]
+        if retyped and not isinstance(cell, str):
+            bands = retyped.bands.items()
+            cell = next((value for value, band in bands if band.accepts(other, cell)), None)
+        elif diff.schema.by_name["x"].is_number and cell == "low":
+            cell = None
+        old, new = labels(row)
+        found = [(r.old, r.new) for r in diff.regions if holds(diff, r, {**row, "x": cell})]
+        assert found == [(old, new)] * (old != new)
+
+
+def test_the_same_behaviour_written_differently_is_equivalent():
+    a, not_a, b, not_b = "a <= 1", "(a > 1 or ?)", "b <= 2", "(b > 2 or ?)"
+    old = model(f"{a} and {b} then A", f"{a} and {not_b} then B", f"{not_a} then B")
+    new = model(f"{b} and {a} then A", f"{b} and {not_a} then B", f"{not_b} then B")
+    assert diff_rules(old, new).equivalent
+    assert change_summary(old, new) == "1 rule kept, 2 removed, 2 added. No prediction changes."
+    assert change_summary(old, old) == "No change."
+
+
+def test_pieces_are_joined():
+    bands = [f"{n} < a <= {n + 1} then A" for n in range(1500)]
+    old = model("(a <= 0 or ?) then A", *bands, "a > 1500 then A")
+    new = model("b <= 2 then B", "(b > 2 or ?) then A")
+    assert [str(region) for region in diff_rules(old, new).regions] == ["A → B if b <= 2"]
+
+
+def test_a_cut_moves_where_that_saves_a_region():
+    new = model(
+        "a <= 1 and b <= 1 then B",
+        "a <= 1 and (b > 1 or ?) then A",
+        "(a > 1 or ?) and c <= 1 and b <= 1 then B",
+        "(a > 1 or ?) and c <= 1 and (b > 1 or ?) then A",
+        "(a > 1 or ?) and (c > 1 or ?) then B",
+    )
+    assert [region.when for region in diff_rules(model("true then A"), new).regions] == [
+        "b <= 1",
+        "(a > 1 or ?) and (c > 1 or ?) and (b > 1 or ?)",
+    ]
+
+
+def test_a_value_that_one_side_lists_is_unknown_to_the_other():
+    rules = ["c = p then A", "c != p then B"]
+    old = model(*rules, header="label y: A, B\ncategory c: p, q\n")
+    listed = model(*rules, header="label y: A, B\ncategory c: p, q, r\n")
+    moved = model("c in {p, r} then A", "c = ? then B", header="label y: A, B\ncategory c: p, r\n")
+    assert diff_rules(old, listed).equivalent
+    assert [str(region) for region in diff_rules(old, moved).regions] == ["B → A if c = r"]
+
+
+def test_header_changes_are_reported():
+    old = model(
+        "c = p then A",
+        "c != p then B",
+        header="label y: A, B\ncategory c: p, q\nnumber gone\nnumber zip\ncategory idle\n",
+    )
+    new = model(
+        "idle = s then A {A: 1}",
+        "idle != s then C {C: 1}",
+        header="label z: A, C\ncategory c: p, r\nnumber more\ncategory zip\ncategory idle: s, t\n",
+    )
+    assert [str(change) for change in diff_rules(old, new).schema_changes] == [
+        "label column renamed: z (y → z)",
+        "labels added: z (C)",
+        "labels removed: z (B)",
+        "probabilities added: z",
+        "feature no longer tested: c",
+        "values added: c (r)",
+        "values removed: c (q)",
+        "feature removed: gone (number)",
+        "feature now tested: idle",
+        "feature added: more (number)",
+        "feature retyped: zip (number → category)",
+    ]
+    assert change_summary(old, new).endswith("labels removed: z (B); and 8 more.")
+
+
+def test_gaining_probabilities_is_a_difference_without_regions():
+    diff = diff_rules(model("true then A"), model("true then A {A: 0.9, B: 0.1}"))
+    assert (diff.equivalent, diff.regions) == (False, [])
+
+
+def test_too_many_regions_are_refused_but_the_verdict_stands():
+    def stripes(name):
+        bands = [f"{n} < {name} <= {n + 1} then {'AB'[n % 2]}" for n in range(1500)]
+        return model(f"({name} <= 0 or ?) then B", *bands, f"{name} > 1500 then A")
+
+    old, new = stripes("a"), stripes("b")
+    diff = diff_rules(old, new)
+    assert not diff.equivalent
+    assert "many regions" in change_summary(old, new)
+    with pytest.raises(TreegenError, match=f"1,128,002 pairs.*{diff_module.MAX_PAIRS:,}"):
+        _ = diff.regions

@@ -1,0 +1,29 @@
+"""What `build` says when it replaces a rules file."""
+
+from treegen.report.wording import counted
+from treegen.rules.diff import diff_rules
+from treegen.rules.rulelist import RuleList
+
+# Past this many disagreeing pairs of rules, merging them into regions would hold up the build.
+MERGED_UP_TO = 5_000
+SCHEMA_CHANGES = 3
+
+
+def change_summary(old: RuleList, new: RuleList) -> str:
+    if old == new:
+        return "No change."
+    diff = diff_rules(old, new)
+    removed, added = len(diff.pairs.old_only), len(diff.pairs.new_only)
+    if not diff.pairs:
+        effect = "No prediction changes."
+    elif len(diff.pairs) > MERGED_UP_TO:
+        effect = "Answers change in many regions; `treegen diff` lists them."
+    else:
+        effect = f"Answers change in {counted(len(diff.regions), 'region')}; see `treegen diff`."
+    kept = counted(len(old.rules) - removed, "rule")
+    lines = [f"{kept} kept, {removed:,} removed, {added:,} added. {effect}"]
+    if changes := [str(change) for change in diff.schema_changes]:
+        if len(changes) > SCHEMA_CHANGES:
+            changes[SCHEMA_CHANGES:] = [f"and {len(changes) - SCHEMA_CHANGES:,} more"]
+        lines.append(f"Header: {'; '.join(changes)}.")
+    return "\n".join(lines)

@@ -1,0 +1,136 @@
+"""Compare what two models answer, exactly and for every input."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from treegen.errors import TreegenError
+from treegen.rules.conditions import Box, Condition
+from treegen.rules.diff_align import aligned
+from treegen.rules.diff_merge import Codec, Piece, merged
+from treegen.rules.diff_pairs import Disagreements
+from treegen.rules.diff_schema import schema_changes
+from treegen.rules.rulelist import RuleList
+from treegen.rules.write import box_writer, number_text, quoted
+from treegen.schema import Value
+
+# Two unrelated trees can disagree in as many places as the product of their sizes.
+MAX_PAIRS = 1_000_000
+# About how many pairs of pieces one pass may try to cut differently.
+RECUT_BUDGET = 400_000
+
+
+class Answer(NamedTuple):
+    label: str
+    proba: tuple[tuple[str, float], ...] | None  # by label, without the zeros
+
+    def __str__(self) -> str:
+        shares = ", ".join(f"{quoted(name)}: {number_text(p)}" for name, p in self.proba or ())
+        return quoted(self.label) + (f" {{{shares}}}" if shares else "")
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Region:
+    """Inputs that all change from one answer to another."""
+
+    answers: tuple[Answer, Answer]
+    piece: Piece
+    diff: "Diff"
+
+    @property
+    def old(self) -> str:
+        return self.answers[0].label
+
+    @property
+    def new(self) -> str:
+        return self.answers[1].label
+
+    @property
+    def conditions(self) -> Box:
+        """Over the features of `Diff.schema`."""
+        return self.diff.codec.decode(self.piece.box)
+
+    @property
+    def when(self) -> str:
+        """The conditions, worded as in a rules file."""
+        return self.diff.wording(self.conditions)
+
+    @property
+    def example(self) -> dict[str, Value]:
+        """An input inside, with every feature of both models. None is unknown."""
+        row: dict[str, Value] = dict.fromkeys(self.diff.schema.by_name)
+        for name, condition in self.conditions.items():
+            row[name] = self.diff.example_cell(name, condition)
+        return row
+
+    def __str__(self) -> str:
+        return f"{self.answers[0]} → {self.answers[1]} if {self.when}"
+
+    def __repr__(self) -> str:
+        return f"<Region {self}>"
+
+
+class Diff:
+    """`equivalent` is always quick. `regions` is worked out when it is first read."""
+
+    def __init__(self, old: RuleList, new: RuleList) -> None:
+        self.schema_changes = list(schema_changes(old, new))
+        self.old, self.new, self.retyped = aligned(old, new)
+        self.schema = self.new.schema
+        self.has_proba = old.has_proba and new.has_proba
+        self.pairs = Disagreements(self._answered(self.old), self._answered(self.new))
+        self.codec = Codec(self.schema)
+        self.wording = box_writer(self.schema)
+        self.example_cell = cache(self._example_cell)
+
+    @cached_property
+    def equivalent(self) -> bool:
+        """Whether every input gets the same label, and the same probabilities."""
+        return self.old.has_proba == self.new.has_proba and not self.pairs
+
+    @cached_property
+    def regions(self) -> list[Region]:
+        """Disjoint, and together just the inputs whose answer changes. The simplest come first."""
+        count = len(self.pairs)
+        if count > MAX_PAIRS:
+            raise TreegenError(
+                f"the models differ in too many places to list: {count:,} pairs of rules "
+                f"disagree, and the limit is {MAX_PAIRS:,}. Retrain with --from for a small change."
+            )
+        old, new = self.pairs.old, self.pairs.new
+        old_boxes = {n: self.codec.encode(old[n][0]) for n in self.pairs.old_only}
+        new_boxes = {n: self.codec.encode(new[n][0]) for n in self.pairs.new_only}
+        changes: Mapping[tuple[Answer, Answer], list[Piece]] = defaultdict(list)
+        for pair in self.pairs:
+            box = self.codec.intersection(old_boxes[pair[0]], new_boxes[pair[1]])
+            changes[old[pair[0]][1], new[pair[1]][1]].append(Piece(box, [pair]))
+        regions = [
+            Region(answers, piece, self)
+            for answers, pieces in changes.items()
+            for piece in merged(self.codec, pieces, reach=RECUT_BUDGET // count)
+        ]
+        return sorted(regions, key=lambda r: (r.old == r.new, len(r.piece.box), r.piece.pairs[0]))
+
+    def __repr__(self) -> str:
+        return f"<Diff: {'equivalent' if self.equivalent else 'different'}>"
+
+    def _answered(self, rules: RuleList) -> list[tuple[Box, Answer]]:
+        @cache
+        def answer(label: str, proba: tuple[float, ...] | None) -> Answer:
+            if not (proba and self.has_proba):
+                return Answer(label, None)
+            shares = zip(rules.schema.classes, proba, strict=True)
+            return Answer(label, tuple(share for share in shares if share[1]))
+
+        return [(rule.conditions, answer(rule.label, rule.proba)) for rule in rules.rules]
+
+    def _example_cell(self, name: str, condition: Condition) -> Value:
+        if name in self.retyped:
+            return self.retyped[name].example(condition)
+        return condition.example(self.schema.by_name[name])
+
+
+def diff_rules(old: RuleList, new: RuleList) -> Diff:
+    return Diff(old, new)

@@ -1,0 +1,176 @@
+"""Cover the same inputs with fewer disjoint boxes.
+
+The fewest is NP-hard to find. This joins boxes that differ in one feature, and then moves the
+cut between two boxes wherever that lets one of them join a third.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from random import Random
+
+from treegen.rules.conditions import Box, Condition, everything
+from treegen.schema import Schema
+
+Coded = dict[str, int]  # a box, with a token for each condition
+
+
+class Codec:
+    """Gives each condition a random token. A box's tokens then sum to a hash of it."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.whole = {feature.name: everything(feature) for feature in schema.features}
+        self.conditions: dict[int, Condition] = {}
+        self.random = Random(0)
+        self.token = cache(self._token)
+        self.meet = cache(self._meet)
+
+    def _token(self, name: str, condition: Condition) -> int:
+        while (token := self.random.getrandbits(54)) in self.conditions:
+            pass
+        self.conditions[token] = condition
+        return token
+
+    def _meet(self, name: str, one: int, other: int) -> int:
+        return self.token(name, self.conditions[one] & self.conditions[other])
+
+    def encode(self, box: Box) -> Coded:
+        return {name: self.token(name, condition) for name, condition in box.items()}
+
+    def decode(self, box: Coded) -> Box:
+        return {name: self.conditions[token] for name, token in box.items()}
+
+    def intersection(self, one: Coded, other: Coded) -> Coded:
+        box = one | other
+        for name in one:
+            if name in other:
+                box[name] = self.meet(name, one[name], other[name])
+        return box
+
+    def get(self, box: Coded, name: str) -> Condition:
+        return self.conditions[box[name]] if name in box else self.whole[name]
+
+    def replaced(self, box: Coded, name: str, condition: Condition) -> Coded:
+        box = {**box, name: self.token(name, condition)}
+        if condition == self.whole[name]:
+            del box[name]
+        return box
+
+
+@dataclass(eq=False, slots=True)
+class Piece:
+    box: Coded
+    pairs: list[tuple[int, int]]  # every (old rule, new rule) that may share inputs with the box
+    alive: bool = True
+
+
+def merged(codec: Codec, pieces: list[Piece], reach: int) -> list[Piece]:
+    """A piece may trade inputs with the next `reach` pieces, which bounds the search."""
+    pile = _Pile(codec)
+    pile.add(pieces)
+    while reach and pile.recut(reach):
+        pass
+    return pile.living()
+
+
+class _Pile:
+    def __init__(self, codec: Codec) -> None:
+        self.codec = codec
+        self.pieces: list[Piece] = []
+        # Pieces that are alike but for one feature share a key: their hash less that token.
+        self.first: dict[int, Piece] = {}
+        self.lines: dict[int, list[Piece]] = {}
+
+    def living(self) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.alive]
+
+    def add(self, pieces: list[Piece]) -> None:
+        """Add pieces, and join all that can be joined."""
+        waiting: deque[tuple[int, str]] = deque()
+        queued = set()
+        while pieces or waiting:
+            self.pieces += pieces
+            for piece in pieces:
+                total = sum(piece.box.values())
+                for name, token in piece.box.items():
+                    if (first := self.first.setdefault(key := total - token, piece)) is not piece:
+                        self.lines.setdefault(key, [first]).append(piece)
+                        if key not in queued:
+                            queued.add(key)
+                            waiting.append((key, name))
+            pieces = []
+            if waiting:
+                key, name = waiting.popleft()
+                queued.remove(key)
+                pieces = self.join(key, name)
+
+    def join(self, key: int, name: str) -> list[Piece]:
+        """Replace each run of adjoining pieces in a line by its union."""
+        line = self.lines[key] = [piece for piece in self.lines[key] if piece.alive]
+        if len(line) < 2:
+            return []
+        runs: list[tuple[Condition, list[Piece]]] = []
+        for piece in sorted(line, key=lambda piece: self.codec.get(piece.box, name).sort_key()):
+            if runs and (union := self.union(runs[-1][1][0].box, runs[-1][0], piece.box, name)):
+                runs[-1][1].append(piece)
+                runs[-1] = union, runs[-1][1]
+            else:
+                runs.append((self.codec.get(piece.box, name), [piece]))
+        return [
+            Piece(self.codec.replaced(run[0].box, name, union), _retire(run))
+            for union, run in runs
+            if len(run) > 1
+        ]
+
+    def union(self, box: Coded, taken: Condition, other: Coded, name: str) -> Condition | None:
+        union = taken.joined(self.codec.get(other, name))
+        # Equal hashes are no proof, so compare the boxes.
+        return union if union and {**box, name: 0} == {**other, name: 0} else None
+
+    def recut(self, reach: int) -> bool:
+        """One pass over pairs of pieces. Each change leaves at least one piece fewer."""
+        pieces = sorted(self.living(), key=lambda piece: piece.pairs[0])
+        terms = [frozenset(piece.box.values()) for piece in pieces]
+        for at, one in enumerate(pieces):
+            for near in range(at + 1, min(at + 1 + reach, len(pieces))):
+                other = pieces[near]
+                if len(terms[at] ^ terms[near]) > 4 or not (one.alive and other.alive):
+                    continue
+                for boxes in self.other_cuts(one.box, other.box):
+                    if any(self.has_partner(box, one, other) for box in boxes):
+                        pairs = sorted(set(_retire([one, other])))
+                        self.add([Piece(box, pairs) for box in boxes])
+                        break
+        return len(self.living()) < len(pieces)
+
+    def other_cuts(self, one: Coded, other: Coded) -> Iterator[tuple[Coded, Coded]]:
+        """Two boxes that form an L can be cut the other way."""
+        get, replaced = self.codec.get, self.codec.replaced
+        names = [name for name in one | other if one.get(name) != other.get(name)]
+        if len(names) != 2:
+            return
+        for narrow, wide in ((one, other), (other, one)):
+            for along, across in (names, names[::-1]):
+                union = get(narrow, along).joined(get(wide, along))
+                if union and get(wide, across).covers(get(narrow, across)):
+                    rest = get(wide, across).without(get(narrow, across))
+                    if len(rest) == 1:
+                        yield replaced(narrow, along, union), replaced(wide, across, rest[0])
+
+    def has_partner(self, box: Coded, *besides: Piece) -> bool:
+        total = sum(box.values())
+        return any(
+            piece.alive
+            and piece not in besides
+            and self.union(box, self.codec.get(box, name), piece.box, name)
+            for name, token in box.items()
+            if (key := total - token) in self.first
+            for piece in self.lines.get(key, [self.first[key]])
+        )
+
+
+def _retire(pieces: list[Piece]) -> list[tuple[int, int]]:
+    for piece in pieces:
+        piece.alive = False
+    return [pair for piece in pieces for pair in piece.pairs]
