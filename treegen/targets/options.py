@@ -9,7 +9,11 @@ from treegen.options import option
 
 @dataclass(frozen=True)
 class TargetOptions:
-    dialect: str = option("sqlite", "The SQL dialect.", "D")
+    dialect: str = option(
+        "sqlite",
+        "SQL: sqlite, duckdb, postgres, mysql, spark, sqlserver, bigquery or snowflake.",
+        "D",
+    )
     layout: Literal["branches", "table"] = option("branches", "C and C++: nested tests or a table.")
     float32: bool = option(False, "C and C++: take numbers as float.")
     template: Path | None = option(None, "Render your own Jinja template.", "FILE")
