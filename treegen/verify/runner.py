@@ -44,7 +44,9 @@ def find_program(variable: str, defaults: Sequence[str]) -> list[str]:
         raise TreegenError(f"{variable} names {command[0]!r}, which is not a program. Correct it.")
     command = command or [name for name in defaults if shutil.which(name)][:1]
     if not command:
-        raise Unavailable(f"none of {', '.join(defaults)} is on PATH. Install one, or set {variable}.")
+        raise Unavailable(
+            f"none of {', '.join(defaults)} is on PATH. Install one, or set {variable}."
+        )
     return command
 
 
