@@ -1,1 +1,19 @@
-"""treegen."""
+"""Train a decision tree, review it as rules, and embed it as Python, C++, C or SQL."""
+
+from typing import TYPE_CHECKING
+
+from treegen.errors import TreegenError
+
+if TYPE_CHECKING:
+    from treegen.model import Model, diff, from_sklearn, load, train
+
+__all__ = ["Model", "TreegenError", "diff", "from_sklearn", "load", "train"]
+
+
+def __getattr__(name: str) -> object:
+    # The command line starts sooner without the API.
+    if name not in __all__:
+        raise AttributeError(f"module 'treegen' has no attribute {name!r}")
+    from treegen import model
+
+    return getattr(model, name)

@@ -24,8 +24,13 @@ def matched_rules(rules: RuleList, table: Table) -> Array:
 
 
 def predicted_labels(rules: RuleList, table: Table) -> list[str]:
-    labels = np.array([rule.label for rule in rules.rules], dtype=object)
-    return list(labels[matched_rules(rules, table)].tolist())
+    return for_each_row([rule.label for rule in rules.rules], rules, table)
+
+
+def for_each_row(texts: list[str], rules: RuleList, table: Table) -> list[str]:
+    """From one text for each rule to one for each row."""
+    picked: list[str] = np.array(texts, dtype=object)[matched_rules(rules, table)].tolist()
+    return picked
 
 
 def aligned_columns(rules: RuleList, table: Table) -> dict[str, Array]:

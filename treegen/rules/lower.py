@@ -48,7 +48,7 @@ def _reachable(tree: Tree) -> list[tuple[Node, list[tuple[Condition, Node]]]]:
         if node.children:
             name = node.feature
             possible = box.get(name) or everything(features[name])
-            conditions = _conditions(node, features[name], possible)
+            conditions = branch_conditions(node, features[name], possible)
             for condition, child in zip(conditions, node.children, strict=True):
                 if condition:
                     branches.append((condition, child))
@@ -57,7 +57,7 @@ def _reachable(tree: Tree) -> list[tuple[Node, list[tuple[Condition, Node]]]]:
     return found
 
 
-def _conditions(node: Node, feature: Feature, possible: Condition) -> Sequence[Condition]:
+def branch_conditions(node: Node, feature: Feature, possible: Condition) -> Sequence[Condition]:
     if isinstance(possible, Interval):
         low, high, unknown = possible
         return (

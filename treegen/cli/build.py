@@ -1,0 +1,146 @@
+"""treegen build"""
+
+import sys
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from treegen.cli.console import progress_bar, say, say_notes
+from treegen.cli.outputs import plan_outputs, stale_report
+from treegen.data.options import Format, Roles
+from treegen.errors import TreegenError
+from treegen.learn.options import Training
+from treegen.targets.options import TargetOptions
+
+if TYPE_CHECKING:
+    from treegen.pipeline import Trained
+    from treegen.rules.rulelist import RuleList
+
+OPTION_USERS = {"dialect": {"sql"}, "layout": {"cpp", "c"}, "float32": {"cpp", "c"}}
+
+
+def command(
+    source: Annotated[str, typer.Argument(help="A table to train on, or a .rules file.")],
+    *,
+    emit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TARGET", help="rules, python, cpp, c or sql. Repeatable."),
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="PATH", help="A folder or file to write."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The model's name. [default: the source's stem]")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; exit 1 if a file under -o is stale.")
+    ] = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Run the code against the tree before writing it.")
+    ] = False,
+    database: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where --verify runs the SQL.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace even a file that a person wrote or edited.")
+    ] = False,
+    previous: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="OLD.rules", help="Retrain with the least change to this."),
+    ] = None,
+    roles: Roles,
+    training: Training,
+    reading: Format,
+    options: TargetOptions,
+) -> None:
+    """Train on a table, or load rules, and write rules or code."""
+    from treegen.files import check_replaceable, is_rules_file, read_rules, write_files
+    from treegen.rules.write import write_rules
+    from treegen.targets import render
+    from treegen.targets.names import model_name
+
+    name = model_name(name or ("model" if source == "-" else Path(source.removesuffix(".gz")).stem))
+    places = plan_outputs(source, output, name, emit or [], options.template)
+    files = {target: path for target, path in places.items() if path}
+    if check and not files:
+        raise TreegenError("--check compares the files under -o. Give that too.")
+    for option in _given(options):
+        if option in OPTION_USERS and not (OPTION_USERS[option] | {"template"}) & set(places):
+            raise TreegenError(
+                f"--{option} needs --emit {' or '.join(sorted(OPTION_USERS[option]))}."
+            )
+    for path in () if check or force else files.values():
+        check_replaceable(path)
+
+    trained = None
+    if is_rules_file(source):
+        rules = read_rules(Path(source))
+        unused = _given(roles) + _given(training) + _given(reading) + ["from"] * bool(previous)
+        if unused and not (unused == ["proba"] and rules.has_proba):
+            flag = unused[0].replace("_", "-")
+            raise TreegenError(f"--{flag} is for training, and {source} is trained already.")
+    else:
+        trained = _train(source, reading, roles, training, previous)
+        rules = trained.rules
+
+    texts = {
+        target: write_rules(rules) if target == "rules" else render(rules, target, name, options)
+        for target in places
+    }
+    if verify:
+        _verify(rules, trained, texts, name, database)
+    if not files:
+        sys.stdout.writelines(texts.values())
+    elif check:
+        if report := stale_report({path: texts[target] for target, path in files.items()}):
+            sys.stdout.write(report)
+            say("Stale. Run the same command without --check.")
+            raise typer.Exit(1)
+        say("Up to date.")
+    else:
+        change = _change(files.get("rules"), rules)
+        write_files({path: texts[target] for target, path in files.items()})
+        say(f"Wrote {', '.join(map(str, files.values()))}.{change}")
+
+
+def _given(group: Any) -> list[str]:
+    """The options of a group that are not at their default."""
+    values = ((f, getattr(group, f.name)) for f in fields(group))
+    return [f.name for f, value in values if value != f.default and value != []]
+
+
+def _train(
+    source: str, reading: Format, roles: Roles, training: Training, previous: Path | None
+) -> "Trained":
+    from treegen.files import read_rules
+    from treegen.pipeline import train_rules
+    from treegen.report.summary import training_notes, training_summary
+
+    old = read_rules(previous) if previous else None
+    with progress_bar("Training") as progress:
+        trained = train_rules(source, reading, roles, training, old, progress)
+    say(training_summary(trained.table, trained.tree, trained.rules))
+    say_notes([*trained.table.notes, *training_notes(trained.tree, trained.rules, training)])
+    return trained
+
+
+def _verify(
+    rules: "RuleList", trained: "Trained | None", texts: dict[str, str], name: str, url: str | None
+) -> None:
+    raise TreegenError("--verify is not wired yet.")
+
+
+def _change(path: Path | None, rules: "RuleList") -> str:
+    """What replacing this rules file changes."""
+    if not (path and path.is_file()):
+        return ""
+    from treegen.files import read_rules
+    from treegen.report.changes import change_summary
+
+    try:
+        return "\n" + change_summary(read_rules(path), rules)
+    except TreegenError:  # --force replaces anything
+        return ""

@@ -1,0 +1,81 @@
+"""Compile kernels on demand. Importing numba costs more than training a small table."""
+
+import logging
+import threading
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_unregistered: list[tuple[Callable[..., Any], bool]] = []
+_lock = threading.Lock()
+
+
+def kernel(function: F) -> F:
+    """Let compiled code call this function, which creates no array or list."""
+    _unregistered.append((function, False))
+    return function
+
+
+def allocating_kernel(function: F) -> F:
+    _unregistered.append((function, True))
+    return function
+
+
+def runnable(function: F, fast: bool) -> F:
+    """The function itself, or its compiled form, which releases the GIL."""
+    if not fast:
+        return function
+    with _lock:
+        return cast(F, _compiled(function))
+
+
+def is_loaded() -> bool:
+    return _compiled.cache_info().currsize > 0
+
+
+@cache
+def _compiled(function: FunctionType) -> Any:
+    from numba import njit
+    from numba.extending import register_jitable
+
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True}
+    while _unregistered:
+        callee, allocates = _unregistered.pop()
+        # Counting references to arrays would cost more than a small node's whole search.
+        register_jitable(_nrt=allocates, **options)(callee)
+
+    # numba's cache watches only the entry's own file, so name the entry after all of them.
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    entry = FunctionType(function.__code__, function.__globals__)
+    entry.__qualname__ = f"{function.__name__}_{zlib.crc32(sources):x}"
+    try:
+        dispatcher = njit(nogil=True, cache=True, **options)(entry)
+    except RuntimeError:  # no folder is writable
+        dispatcher = njit(nogil=True, **options)(entry)
+    _listen()
+    return dispatcher
+
+
+@cache
+def _listen() -> None:
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        def on_start(self, started: Any) -> None:
+            if started.data["dispatcher"].py_func.__module__.startswith(__package__):
+                _announce()
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("treegen").warning("Compiling the training kernels. This happens once.")
