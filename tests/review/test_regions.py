@@ -103,9 +103,8 @@ def test_a_retyped_feature_is_compared_cell_by_cell(seed):
     retyped = diff.retyped.get("x")
     for row in grid({"x": [None, *kinds[1].values, 0.5, 1.5, 3, 3.7, 4.5, 9], "z": "pq?"}):
         cell = row["x"]
-        if retyped and not isinstance(cell, str):
-            bands = retyped.bands.items()
-            cell = next((value for value, band in bands if band.accepts(other, cell)), None)
+        if retyped:
+            cell = retyped.value_of(str(cell))
         elif diff.schema.by_name["x"].is_number and cell == "low":
             cell = None
         old, new = labels(row)

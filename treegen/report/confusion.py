@@ -7,13 +7,11 @@ from treegen.rules.rulelist import RuleList
 from treegen.score import matched_rules
 
 
-def confusion(rules: RuleList, table: Table, matched: Array | None = None) -> Array:
+def confusion(rules: RuleList, table: Table) -> Array:
     """`[true, predicted]` over `table.schema.classes`. Rows without a label are left out."""
     assert table.labels is not None
     size = len(table.schema.classes)
-    predicted = rule_classes(rules, table)[
-        matched_rules(rules, table) if matched is None else matched
-    ]
+    predicted = rule_classes(rules, table)[matched_rules(rules, table)]
     cells = (table.labels * size + predicted)[table.labels >= 0]
     return np.bincount(cells, minlength=size * size).reshape(size, size)
 

@@ -1,4 +1,25 @@
-"""Phrases that several reports share."""
+"""Phrases and colours that several reports share."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from enum import IntEnum
+
+from treegen.rules.conditions import Condition
+from treegen.rules.tokens import STRING
+from treegen.rules.write import WORD, condition_text, quoted
+from treegen.schema import Feature
+
+_ITEM = re.compile(rf"{STRING}|{WORD}")
+
+
+class Ink(IntEnum):
+    BOLD, DIM = 1, 2
+    RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = 31, 32, 33, 34, 35, 36
+
+
+def painter(colour: bool) -> Callable[[str, Ink], str]:
+    return lambda text, ink: f"\x1b[{ink}m{text}\x1b[0m" if colour else text
 
 
 def counted(count: int, noun: str) -> str:
@@ -11,3 +32,31 @@ def percent(part: float, whole: float) -> str:
         return "100%" if part else "0%"
     share = part / whole
     return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+
+
+def printable(text: str) -> str:
+    """A file name or message, with nothing in it that a terminal would obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def brief(feature: Feature, condition: Condition, most: int = 12) -> str:
+    """A condition as the rules file words it, but with a long set cut to `most` values."""
+    text = condition_text(feature, condition)
+    start = text.find("{", len(quoted(feature.name))) + 1
+    items = _ITEM.findall(text, start) if start and text.endswith("}") else []
+    if len(items) <= most + 1:
+        return text
+    shown = [*items[:most], f"… {len(items) - most:,} more", *"?" * text.endswith(", ?}")]
+    return text[:start] + ", ".join(shown) + "}"
+
+
+def branch_text(feature: Feature, condition: Condition, name: str) -> str:
+    """A condition for a picture, where it stands alone. `name` stands for the feature."""
+    text = brief(replace(feature, name="\N{MIDDLE DOT}"), condition, most=5)
+    if feature.is_number:
+        text = text.strip("()").replace("<=", "≤")
+    return text.replace("\N{MIDDLE DOT}", name, 1)

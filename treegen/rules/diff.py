@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from math import inf
 from typing import NamedTuple
 
 from treegen.errors import TreegenError
@@ -91,10 +92,15 @@ class Diff:
         return self.old.has_proba == self.new.has_proba and not self.pairs
 
     @cached_property
+    def listable(self) -> bool:
+        """If not, reading `regions` raises TreegenError."""
+        return len(self.pairs) <= MAX_PAIRS
+
+    @cached_property
     def regions(self) -> list[Region]:
         """Disjoint, and together just the inputs whose answer changes. The simplest come first."""
         count = len(self.pairs)
-        if count > MAX_PAIRS:
+        if not self.listable:
             raise TreegenError(
                 f"the models differ in too many places to list: {count:,} pairs of rules "
                 f"disagree, and the limit is {MAX_PAIRS:,}. Retrain with --from for a small change."
@@ -129,7 +135,8 @@ class Diff:
     def _example_cell(self, name: str, condition: Condition) -> Value:
         if name in self.retyped:
             return self.retyped[name].example(condition)
-        return condition.example(self.schema.by_name[name])
+        cell = condition.example(self.schema.by_name[name])
+        return "inf" if cell == inf else cell  # JSON has no such number
 
 
 def diff_rules(old: RuleList, new: RuleList) -> Diff:

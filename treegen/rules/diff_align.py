@@ -1,10 +1,11 @@
 """Put two models on the same features and values, so that their conditions can be compared."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
-from math import inf, nextafter
+from math import inf
 
 from treegen.rules.conditions import Condition, Interval, subset
 from treegen.rules.rulelist import RuleList
@@ -22,25 +23,31 @@ class Retyped:
 
     joint: Feature
     category: Feature
-    bands: Mapping[str, Interval]
-    numbers: Mapping[str, float | None]  # each joint value as a number; for a band, one inside it
+    bands: list[tuple[Interval, str]]  # rising, each with its joint value
+    cells: Mapping[str, Value]  # for each joint value, a cell that has it
+
+    def value_of(self, cell: str) -> str | None:
+        if cell in self.category.codes:
+            return cell
+        if (number := _number(cell)) is None:
+            return None
+        return self.bands[bisect_left(self.bands, number, key=lambda band: band[0].high)][1]
 
     def restated(self, condition: Condition) -> Condition:
-        cells: Mapping[str, Value] = self.numbers
-        if not isinstance(condition, Interval):
-            cells = {value: value for value in self.joint.values}
-        codes = self.joint.codes
-        taken = [codes[v] for v, cell in cells.items() if condition.accepts(self.category, cell)]
+        as_number = isinstance(condition, Interval)
+        taken = [
+            code
+            for value, code in self.joint.codes.items()
+            if condition.accepts(self.category, _number(self.cells[value]) if as_number else value)
+        ]
         return subset(taken + [0] * condition.unknown)
 
     def example(self, condition: Condition) -> Value:
         """A cell that both models can read, if there is one."""
         assert not isinstance(condition, Interval)
-        values = condition.values(self.joint)
-        for value in values:
-            if self.numbers[value] is not None:
-                return self.numbers[value] if value in self.bands else value
-        return None if condition.unknown else values[0]
+        cells = [self.cells[value] for value in condition.values(self.joint)]
+        readable = (cell for cell in cells if _number(cell) is not None)
+        return next(readable, None if condition.unknown else cells[0])
 
 
 def aligned(old: RuleList, new: RuleList) -> tuple[RuleList, RuleList, dict[str, Retyped]]:
@@ -80,24 +87,23 @@ def _retyped(category: Feature, numeric: RuleList) -> Retyped:
     name = category.name
     taken = (rule.conditions.get(name) for rule in numeric.rules)
     edges = {-inf, inf}.union(*(c[:2] for c in taken if isinstance(c, Interval)))
-    numbers = {value: _number(value) for value in category.values}
-    listed = set(numbers.values())
-    bands = {}
+    cells: dict[str, Value] = {value: value for value in category.values}
+    listed = set(map(_number, category.values))
+    bands = []
     for low, high in pairwise(sorted(edges)):
         band = Interval(low, high, False)
-        inside = band.example(category)
-        assert isinstance(inside, float)
-        for number in (inside, inside - 0.5, (low + inside) / 2, nextafter(inside, -inf)):
-            if low < number and number not in listed:
-                value = "unlisted " + condition_text(Feature("number", "number"), band)
-                bands[value], numbers[value] = band, number
-                break
-    return Retyped(Feature(name, "category", tuple(sorted(numbers))), category, bands, numbers)
+        value = "unlisted " + condition_text(Feature("number", "number"), band)
+        bands.append((band, value))
+        top = band.example(category)
+        assert isinstance(top, float)
+        free = (n for n in (top, top - 0.5, (low + top) / 2) if low < n and n not in listed)
+        cells[value] = next(free, f"{top:.20e}")  # a listed number, in a spelling that is not
+    return Retyped(Feature(name, "category", tuple(sorted(cells))), category, bands, cells)
 
 
-def _number(text: str) -> float | None:
+def _number(cell: Value) -> float | None:
     try:
-        number = float(text)
+        number = float("nan" if cell is None else cell)
     except ValueError:
         return None
     return number if number == number else None
