@@ -69,11 +69,11 @@ class Database:
     def _create(self, table: str, columns: Columns) -> Any:
         dialect = DIALECTS[self.engine]
         fields = (f"{identifier(n, dialect)} {self.types[c[0]]}" for n, c in columns.items())
-        cursor = self._cursor()
+        cursor = self.cursor()
         cursor.execute(f"CREATE TEMPORARY TABLE {table} ({', '.join(fields)})")
         return cursor
 
-    def _cursor(self) -> Any:
+    def cursor(self) -> Any:
         return self.connection.cursor()
 
     def _driver(self, module: str) -> Any:
@@ -120,7 +120,7 @@ class _Duckdb(Database):
         path = self._path()
         return self._closing(self._driver("duckdb").connect(path, read_only=bool(path)))
 
-    def _cursor(self) -> Any:
+    def cursor(self) -> Any:
         return self.connection  # a DuckDB cursor is a new connection, with its own temporaries
 
     def _load(self, table: str, columns: Columns) -> None:
@@ -185,7 +185,7 @@ class _Mysql(Database):
         return self._closing(connection)
 
     def _fetch(self, sql: str) -> Any:
-        cursor = self._cursor()
+        cursor = self.cursor()
         cursor.execute(sql)
         return cursor.fetchall()
 
@@ -207,6 +207,7 @@ class _Spark(Database):
         if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
             raise NotInstalled("spark needs Java. Install it, or set JAVA_HOME.")
         logging.getLogger("SQLQueryContextLogger").disabled = True  # it repeats each error
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         settings = {
             "spark.master": "local[1]",
             "spark.driver.host": "127.0.0.1",
@@ -225,7 +226,9 @@ class _Spark(Database):
 
     def _load(self, table: str, columns: Columns) -> None:
         arrow = self._driver("pyarrow")
-        arrays = [arrow.array(c, "double" if number else "string") for number, c in columns.values()]
+        arrays = [
+            arrow.array(c, "double" if number else "string") for number, c in columns.values()
+        ]
         frame = self.connection.createDataFrame(arrow.table(arrays, list(columns)))
         frame.createOrReplaceTempView(table)
         self.cleanup.callback(self.connection.catalog.dropTempView, table)

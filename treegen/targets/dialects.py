@@ -18,6 +18,8 @@ class Dialect:
     # Names
     quotes: str = '""'
     bare_names: bool = False  # leave plain names unquoted
+    # For a name such as `user`, if quoted it would fall back on the function when no column has it.
+    builtin_name: str = ""
     # A pattern for what no quoting can bring into a name.
     bad_name: str = r"^$|\x00"
     # Equal for two names that the engine takes for one column. Most ignore the case of ASCII.
@@ -57,6 +59,7 @@ _SQLITE = Dialect(
     levels=10,
     quotes="``",  # an unknown "name" would be taken for a string
     bare_names=True,
+    builtin_name="[{}]",  # DuckDB and Spark reject this, but would accept backticks
     double="FLOAT8",
     # A cast on either side makes SQLite compare numeric text as a number. Other text stays
     # above every number, as NaN does on other engines.
@@ -74,6 +77,7 @@ _SQLITE = Dialect(
 
 _DUCKDB = Dialect(
     name="duckdb",
+    builtin_name="COALESCE(*COLUMNS(['{}']))",
     # TRY hides the column's range from the optimiser. Parquet files leave NaN out of that range.
     at_most="TRY({x}::DOUBLE) <= {t}",
     above="NULLIF(TRY({x}::DOUBLE), 'NaN') > {t}",
@@ -110,6 +114,7 @@ _MYSQL = Dialect(
 _SPARK = Dialect(
     name="spark",
     quotes="``",
+    builtin_name="struct(*).{}",
     bad_name=r"^$|\x00|\$\{",  # Spark substitutes ${…} before it parses
     name_key=str.lower,
     at_most="TRY_CAST({x} AS DOUBLE) <= {t}",

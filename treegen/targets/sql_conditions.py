@@ -8,7 +8,7 @@ from math import inf
 from treegen.rules.conditions import Condition, Interval, Subset
 from treegen.schema import Feature
 from treegen.targets.dialects import Dialect
-from treegen.targets.sql_text import identifier, number, string
+from treegen.targets.sql_text import number, reference, string
 
 _is_number = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII).fullmatch
 _is_integer = re.compile(r"0|-?[1-9]\d*", re.ASCII).fullmatch
@@ -21,7 +21,7 @@ class Column:
 
     def __init__(self, feature: Feature, dialect: Dialect) -> None:
         self.feature, self.dialect = feature, dialect
-        self.name = identifier(feature.name, dialect)
+        self.name = reference(feature.name, dialect)
         self.compared = dialect.exact.format(x=self.name) if self._needs_exact() else self.name
         self.literals = {value: [string(value, dialect)] for value in feature.values}
         booleans = [dialect.booleans.get(value.lower(), "") for value in feature.values]

@@ -7,17 +7,16 @@ from math import nextafter, ulp
 from treegen.errors import TreegenError
 from treegen.targets.dialects import Dialect
 
-# Words that SQLite rejects as bare names, then those that some engine would take for a value.
-_KEYWORDS = frozenset(
-    """add all alter and as autoincrement between case cast check collate commit constraint create
-    default deferrable delete distinct drop else escape except exists foreign from group having in
-    index insert intersect into is isnull join limit not nothing notnull null on or order primary
-    raise references returning select set table then to transaction union unique update using
-    values when where with
-    current_catalog current_date current_path current_role current_schema current_time
-    current_timestamp current_user false localtime localtimestamp session_user system_user true
-    user utc_date utc_time utc_timestamp""".split()
-)
+# Words that cannot be bare names, in SQLite or because another engine would take them for a value.
+_KEYWORDS = """add all alter and as autoincrement between case cast check collate commit constraint
+    create default deferrable delete distinct drop else escape except exists false foreign from
+    group having in index insert intersect into is isnull join limit not nothing notnull null on or
+    order primary raise references returning select set table then to transaction true union unique
+    update using values when where with"""
+# Functions that need no brackets.
+_BUILTINS = """current_catalog current_date current_path current_role current_schema current_time
+    current_timestamp current_user localtime localtimestamp session_user system_user user utc_date
+    utc_time utc_timestamp"""
 
 # Written by their codes: control characters, which editors and git alter; a backslash, whose
 # meaning depends on server settings; and the start of `${`, `{{`, `{%` and `{#`, which Spark and
@@ -29,12 +28,20 @@ _SCALE = 2.0**256
 
 
 def identifier(name: str, dialect: Dialect) -> str:
+    """The name in quotes."""
     if re.search(dialect.bad_name, name):
         raise TreegenError(f"{dialect.name} cannot name a column {name!r}. Rename the column.")
-    if dialect.bare_names and name.isidentifier() and name.lower() not in _KEYWORDS:
-        return name
     opening, closing = dialect.quotes
     return opening + name.replace(closing, closing * 2) + closing
+
+
+def reference(name: str, dialect: Dialect) -> str:
+    """A column within an expression, in a form that is an error if the table lacks it."""
+    if dialect.builtin_name and name.lower() in _BUILTINS.split():
+        return dialect.builtin_name.format(name)
+    if dialect.bare_names and name.isidentifier() and name.lower() not in _KEYWORDS.split():
+        return name
+    return identifier(name, dialect)
 
 
 def string(text: str, dialect: Dialect) -> str:

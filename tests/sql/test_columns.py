@@ -1,0 +1,144 @@
+"""Columns of every type and collation that a table may have."""
+
+import pytest
+from sql.engines import expected, rules_of, split_at, sql
+
+from treegen.database import QueryError, connect
+from treegen.errors import TreegenError
+from treegen.rules.write import quoted
+
+
+def on(*engines):
+    return pytest.mark.parametrize("engine", engines, indirect=True)
+
+
+def lookup(*values, name="x"):
+    """Each value gets its position as a label, and unknown gets `other`."""
+    labels = sorted([*map(str, range(len(values))), "other"])
+    name, texts = quoted(name), [quoted(value) for value in values]
+    return rules_of(
+        f"label y: {', '.join(labels)}",
+        f"category {name}: {', '.join(texts)}",
+        *(f"if {name} = {text} then {at}" for at, text in enumerate(texts)),
+        f"if {name} = ? then other",
+    )
+
+
+@on("sqlite", "duckdb", "mysql", "spark")
+@pytest.mark.parametrize("threshold", [-9.5, 0, 9.5])
+def test_numbers_as_text_with_missing_markers(engine, threshold):
+    numbers = ["-10", "-9.5", "-1", "0", "0.0", "-0", "1e-3", "9", "9.50", " 9.5", "10", "1E2"]
+    markers = ["", "?", "NA", "n/a", "NaN", "nan", "null"]
+    rows = [{"x": float(text)} for text in numbers] + [{"x": None}] * (len(markers) + 1)
+    cells = [*(f"'{text}'" for text in numbers + markers), "NULL"]
+    # SQLite keeps text in a REAL column, and a view's computed column has no type.
+    for declared in {"sqlite": ["TEXT", "REAL", ""], "spark": ["STRING"]}.get(
+        engine.name, ["TEXT"]
+    ):
+        for unknown in ("lo", "hi", "none"):
+            rules = split_at(threshold, unknown)
+            assert engine.on_column(rules, declared, cells) == expected(rules, rows)
+
+
+@on("postgres")
+def test_postgres_reads_numeric_text_and_rejects_other_text(engine):
+    rules = split_at(9.5, "lo")
+    assert engine.on_column(rules, "text", ["'9'", "'10'", "'NaN'"]) == ["lo", "hi", "lo"]
+    with pytest.raises(QueryError, match="invalid input"):
+        engine.on_column(rules, "text", ["'?'"])
+
+
+@pytest.mark.parametrize("unknown", ["lo", "hi"])
+def test_numeric_types_compare_as_doubles(engine, unknown):
+    def labels(threshold, declared, *cells):
+        return engine.on_column(split_at(threshold, unknown), declared, cells)
+
+    assert labels(2.0**53, "BIGINT", 2**53 + 1, 2**53 + 2, "NULL") == ["lo", "hi", unknown]
+    assert labels(0.1, "DECIMAL(9, 3)", "0.100", "0.101") == ["lo", "hi"]
+    assert labels(2.5, "SMALLINT", 2, 3) == ["lo", "hi"]
+    if engine.name != "sqlite":  # the float32 nearest to 0.1 lies above it
+        assert labels(0.1, "FLOAT" if engine.name != "postgres" else "REAL", "0.1") == ["hi"]
+
+
+@on("duckdb")
+@pytest.mark.parametrize("unknown", ["lo", "hi", "none"])
+@pytest.mark.parametrize("threshold", [0, 5])
+def test_nan_in_parquet_whose_statistics_omit_it(engine, threshold, unknown, tmp_path):
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(pyarrow.table({"x": [1, float("nan"), 2]}), tmp_path / "x.parquet")
+    query = f"SELECT {sql(split_at(threshold, unknown), 'duckdb')} FROM '{tmp_path}/x.parquet'"
+    with connect(engine.url) as database:
+        assert database.query(query)[1] == (unknown,)
+
+
+@pytest.mark.parametrize("dialect", [None, "sqlite"])
+def test_booleans_and_integer_codes(engine, dialect):
+    def labels(values, declared, *cells):
+        return engine.on_column(lookup(*values), declared, [*cells, "NULL"], dialect)
+
+    for values in ("False", "True"), ("0", "1"):
+        assert labels(values, "BOOLEAN", "FALSE", "TRUE") == ["0", "1", "other"]
+    for values in ("1", "20"), ("01", "020"):
+        assert labels(values, "INTEGER", 1, 20, 0) == ["0", "1", "other", "other"]
+    double = "FLOAT8" if engine.name == "postgres" else "DOUBLE"
+    for values in ("1", "2"), ("1.0", "2.50"):
+        assert labels(values, double, 1, values[1]) == ["0", "1", "other"]
+
+
+@pytest.mark.parametrize("values", [("HIGH", "high"), ("e", "é"), ("a", "a "), ("😀", "😁")])
+def test_a_lenient_collation_confuses_no_two_values(engine, values):
+    declared = {
+        "sqlite": "TEXT COLLATE " + ("RTRIM" if "a" in values else "NOCASE"),
+        "duckdb": "TEXT COLLATE NOCASE.NOACCENT",
+        "postgres": "TEXT",
+        "mysql": "TEXT CHARACTER SET utf8mb4",
+        "spark": "STRING COLLATE UNICODE_CI_AI_RTRIM",
+    }[engine.name]
+    cells = [f"'{value}'" for value in values]
+    assert engine.on_column(lookup(*values), declared, cells) == ["0", "1"]
+
+
+@on("mysql")
+@pytest.mark.parametrize("charset", ["utf8mb4", "latin1", "utf16"])
+def test_mysql_matches_no_unseen_spelling(engine, charset):
+    cells = ["'á'", "'a'", "'Á'", "'á '"]
+    labels = engine.on_column(lookup("á"), f"TEXT CHARACTER SET {charset}", cells)
+    assert labels == ["0", "other", "other", "other"]
+
+
+@pytest.mark.parametrize("dialect", [None, "sqlite"])
+def test_an_absent_column_is_an_error(engine, dialect):
+    with connect(engine.url) as database:
+        for name in "wind", "net pay", "select", "年龄", "true", "null", "user", "current_date":
+            code = sql(lookup("a", name=name), dialect or engine.name)
+            with pytest.raises(QueryError):
+                database.query(f"SELECT {code} FROM (SELECT 1 AS other) AS t")
+
+
+def test_any_name_stays_a_name(engine):
+    for name in 'a"b', "a`b", "a'b]", "a\\", "two\nlines", "50%s ?", "-- /*", "user", "treegen_row":
+        assert engine.labels(lookup("a", name=name), [{name: "a"}, {name: "b"}]) == ["0", "other"]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "names", "message"),
+    [
+        ("sqlite", ["Age", "age"], "cannot tell the columns 'Age' and 'age' apart"),
+        ("duckdb", ["Y"], "cannot tell the columns 'Y' and 'y' apart"),
+        ("postgres", ["é" * 32 + "1", "é" * 32 + "2"], "cannot tell"),
+        ("spark", ["${x}"], "cannot name a column"),
+        ("mysql", ["😀"], "cannot name a column"),
+        ("sqlite", ["a\0"], "cannot name a column"),
+    ],
+)
+def test_a_name_that_the_engine_would_mistake_is_refused(dialect, names, message):
+    names = [quoted(name) for name in names]
+    rules = rules_of(
+        "label y: a, b",
+        *(f"number {name}" for name in names),
+        f"if {names[0]} = ? then a",
+        f"if {names[0]} != ? then b",
+    )
+    with pytest.raises(TreegenError, match=message):
+        sql(rules, dialect)
