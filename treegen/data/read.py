@@ -1,19 +1,27 @@
-"""Read a file or frame for training or for scoring."""
+"""Read a file or frame for training. `read_scoring` is its counterpart for a trained model."""
 
-import sys
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from treegen.data import policy
+from treegen.data.columns import Column, prepared
 from treegen.data.options import Format, Roles
+from treegen.data.policy import Kind
+from treegen.data.raw import Raw
+from treegen.data.scoring import read_scoring
+from treegen.data.sources import Source, load
+from treegen.data.spelling import shown
 from treegen.data.table import Array, Table
-from treegen.errors import TreegenError, nearest
-from treegen.rules.rulelist import RuleList
-from treegen.schema import MISSING_NUMBERS, Feature, Schema
+from treegen.errors import TreegenError
+from treegen.limits import MAX_CLASSES
+from treegen.schema import Feature, Schema
 
-Source = Any  # a path, "-" for standard input, or a pandas or polars frame
+__all__ = ["Source", "read_scoring", "read_training"]
+
+_REMEDY = "Correct it, add it to --missing if it means unknown, or name the column with --category."
 
 
 def read_training(
@@ -24,85 +32,131 @@ def read_training(
     exact: bool = False,
     previous: Schema | None = None,
 ) -> Table:
-    frame = _load(source, reading)
-    label = roles.label or (previous.label if previous else frame.columns[-1])
-    for name in (label, *roles.category, *roles.ignore):
-        if name not in frame.columns:
-            raise TreegenError(f"There is no column {name!r}. {nearest(name, frame.columns)}")
-    frame = frame.filter(_texts(frame[label]).is_not_null())
-    features, columns = [], {}
-    for name in sorted(set(frame.columns) - {label, roles.weight, *roles.ignore}):
-        numbers = None if name in roles.category else _numbers(frame[name])
-        values: tuple[str, ...] = ()
-        if numbers is None:
-            values, columns[name] = _codes(frame[name])
-        else:
-            columns[name] = numbers
-        features.append(Feature(name, "category" if numbers is None else "number", values))
-    classes, codes = _codes(frame[label])
-    weights = _numbers(frame[roles.weight]) if roles.weight else None
-    return Table(Schema(label, classes, tuple(features)), len(frame), columns, codes - 1, weights)
+    """`exact` says that the learner reproduces every row, and so may need a key column.
+
+    The label of `previous` is the default label, and its features keep their kinds.
+    """
+    kinds: dict[str, Kind] = {f.name: f.kind for f in previous.features} if previous else {}
+    kinds |= dict.fromkeys(roles.category, "category") | dict.fromkeys(roles.number, "number")
+    label = roles.label if roles.label is not None or not previous else previous.label
+    spelled = {name for name in kinds if kinds[name] == "category"} | {label or ""}
+    raw = load(
+        source, reading, known=(*kinds, *roles.ignore, *filter(None, [label])), spelled=spelled
+    )
+    try:
+        label = policy.label_column(list(raw.columns), roles, label or raw.label)
+    except TreegenError as error:
+        raise TreegenError(f"{raw.source}: {error}") from None
+    if raw.only_queries:
+        raise TreegenError(f"{raw.source}: these are queries for `predict`. They have no labels.")
+
+    raw, columns, weights = _usable_rows(raw, reading, roles, label)
+    target = columns.pop(label)
+    confirmed = label in roles.category or bool(previous and previous.label == label)
+    classes, labels = _classes(target, roles.label is not None, confirmed, exact)
+
+    def values(name: str) -> tuple[Feature, Array]:
+        column = columns[name]
+        if (kinds.get(name) or policy.kind(column.profile)) == "number":
+            return Feature(name, "number"), column.numbers(_REMEDY)
+        listed, codes = column.categories()
+        return Feature(name, "category", listed), codes
+
+    def settles(keys: list[str]) -> bool:
+        arrays = [*(array for _, array in used.values()), *(values(key)[1] for key in keys)]
+        return _distinct_rows(arrays) == _distinct_rows([*arrays, labels])
+
+    reasons = {n: policy.why_left_out(c.profile) for n, c in columns.items() if n not in kinds}
+    left_out = {name: why for name, why in reasons.items() if why}
+    used = {name: values(name) for name in columns if name not in left_out}
+    notes = list(raw.notes)
+    if key := policy.key_to_keep(left_out, not used, exact, settles):
+        if used:
+            notes.append(f"Kept the key {shown(key)}: no other column tells all rows apart.")
+        used[key] = values(key)
+        del left_out[key]
+    notes += (_left_out_note(columns[name], why) for name, why in left_out.items())
+    if not used:
+        reason = (
+            " ".join(notes[len(raw.notes) :]) or "If the cells were not split, add --separator."
+        )
+        raise TreegenError(f"{raw.source}: no column but the label is left to learn from. {reason}")
+
+    features = tuple(used[name][0] for name in sorted(used))
+    for feature in features:
+        notes += columns[feature.name].notes(feature, feature.name in kinds)
+    notes += target.notes(Feature(label, "category", classes), True)
+    arrays = {feature.name: used[feature.name][1] for feature in features}
+    return Table(Schema(label, classes, features), raw.size, arrays, labels, weights, tuple(notes))
 
 
-def read_scoring(
-    source: Source, reading: Format, rules: Sequence[RuleList], labels: bool = False
-) -> Table:
-    frame = _load(source, reading)
-    features, columns = [], {}
-    for name, feature in sorted({f.name: f for model in rules for f in model.tested()}.items()):
-        if name not in frame.columns:
-            raise TreegenError(f"There is no column {name!r}. {nearest(name, frame.columns)}")
-        values: tuple[str, ...] = ()
-        if not feature.is_number:
-            values, columns[name] = _codes(frame[name])
-        elif (numbers := _numbers(frame[name])) is not None:
-            columns[name] = numbers
-        else:
-            raise TreegenError(f"The column {name!r} must hold numbers.")
-        features.append(Feature(name, feature.kind, values))
-    label, answers = rules[0].schema.label, None
-    classes = tuple(sorted({name for model in rules for name in model.schema.classes}))
-    if labels and label in frame.columns:
-        classes, codes = _codes(frame[label], classes)
-        answers = codes - 1
-    return Table(Schema(label, classes, tuple(features)), len(frame), columns, answers)
+def _usable_rows(
+    raw: Raw, reading: Format, roles: Roles, label: str
+) -> tuple[Raw, dict[str, Column], Array | None]:
+    """Drop the rows without a label or weight, before they can sway any column's kind."""
+    if not raw.size:
+        raise TreegenError(f"{raw.source}: there are no rows to learn from.")
+    names = sorted(raw.columns.keys() - {*roles.ignore, roles.weight})
+    columns = prepared(raw, names, reading)
+    r_style: Iterable[str] = ()
+    if not reading.missing:
+        profiles = [column.profile for column in columns.values()]
+        r_style = policy.na_is_unknown(profiles, raw.quotes_text)
+    columns |= {name: columns[name].with_unknown("NA") for name in r_style}
+    size = raw.size
+    raw = raw.without(np.flatnonzero(columns[label].texts.codes == 0), "without a label")
+    if not raw.size:
+        raise TreegenError(f"{raw.source}: {shown(label)} is empty. Choose a column with --label.")
+    weights = None
+    if roles.weight is not None:
+        weights = _weights(Column(raw, roles.weight, reading))
+        raw, weights = (
+            raw.without(np.flatnonzero(weights == 0), "of weight 0"),
+            weights[weights > 0],
+        )
+    if raw.size < size:
+        columns = {name: Column(raw, name, column.reading) for name, column in columns.items()}
+    for name in r_style:
+        if policy.kind(columns[name].profile) == "category":
+            raw = raw.noting(f"In {shown(name)}, NA is read as unknown. --missing '?' keeps it.")
+    return raw, columns, weights
 
 
-def _load(source: Source, reading: Format) -> pl.DataFrame:
-    if not isinstance(source, str | Path):
-        return source if isinstance(source, pl.DataFrame) else pl.from_pandas(source)
-    data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
-    text = data.decode(reading.encoding).removeprefix("\ufeff")
-    for separator in ",\t":
-        if separator in text.partition("\n")[0]:
-            return pl.read_csv(text.encode(), separator=separator, infer_schema=False)
-    words, first = text.split(), text.partition("\n")[0].split()
-    if len(first) == 2 and all(map(str.isdigit, first)):
-        pairs, width = list(zip(words[2::2], words[3::2], strict=True)), int(first[1])
-        return pl.DataFrame([dict(pairs[at : at + width]) for at in range(0, len(pairs), width)])
-    if words[0].isdigit():
-        names, cells = [*words[1 : int(words[0]) + 1], "label"], words[int(words[0]) + 2 :]
-    else:
-        names, cells = first, words[len(first) :]
-    return pl.DataFrame({name: cells[at :: len(names)] for at, name in enumerate(names)})
+def _weights(column: Column) -> Array:
+    remedy = "A weight is a finite number, 0 or more."
+    weights = column.numbers(remedy)
+    for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+        found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise column.raw.error(row, column.name, f"the weight is {found}. {remedy}")
+    if not weights.any():
+        raise TreegenError(f"{column.raw.source}: every weight in {shown(column.name)} is 0.")
+    return weights
 
 
-def _texts(column: pl.Series) -> pl.Series:
-    return column.cast(pl.String).str.strip_chars().replace(["", "?"], None)
+def _classes(
+    column: Column, chosen: bool, confirmed: bool, exact: bool
+) -> tuple[tuple[str, ...], Array]:
+    count = len(column.texts.values)
+    profile = replace(column.profile, distinct=count)
+    if not confirmed and (why := policy.why_no_label(profile, chosen, exact)):
+        raise TreegenError(
+            f"{column.raw.source}: {shown(column.name)} cannot be the label: {why}. Choose the "
+            "column to predict with --label. If these really are classes, add it to --category."
+        )
+    if count > MAX_CLASSES:
+        raise TreegenError(
+            f"{column.raw.source}: {shown(column.name)} has {count:,} classes, and the limit is "
+            f"{MAX_CLASSES:,}. Choose another column with --label."
+        )
+    classes, codes = column.categories()
+    return classes, codes - 1
 
 
-def _numbers(column: pl.Series) -> Array | None:
-    if column.dtype.is_numeric():
-        return column.cast(pl.Float64).to_numpy()
-    texts = _texts(column)
-    numbers = texts.cast(pl.Float64, strict=False)
-    others = texts.filter(numbers.is_null()).drop_nulls().str.to_lowercase()
-    return numbers.to_numpy() if others.is_in(MISSING_NUMBERS).all() else None
+def _left_out_note(column: Column, why: str) -> str:
+    remedy = f" --{policy.kind(column.profile)} keeps it."
+    usable = column.stored != "nested" and column.profile.cells
+    return f"Left out {shown(column.name)}: {why}.{remedy if usable else ''}"
 
 
-def _codes(column: pl.Series, more: Sequence[str] = ()) -> tuple[tuple[str, ...], Array]:
-    texts = _texts(column)
-    values = tuple(sorted({*texts.drop_nulls().unique(), *more}))
-    return values, (texts.cast(pl.Enum(values)).to_physical().cast(pl.Int32) + 1).fill_null(
-        0
-    ).to_numpy()
+def _distinct_rows(arrays: list[Array]) -> int:
+    return pl.DataFrame({str(at): a for at, a in enumerate(arrays)}).n_unique() if arrays else 1

@@ -1,0 +1,126 @@
+"""Read a file or frame for trained models: their columns, with their kinds."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from treegen.data.columns import Column, Texts, prepared, recoded
+from treegen.data.options import Format
+from treegen.data.raw import Raw, counted
+from treegen.data.sources import Source, load
+from treegen.data.spelling import folded, is_marker, number, shown
+from treegen.data.table import Array, Table
+from treegen.errors import TreegenError, nearest
+from treegen.rules.rulelist import RuleList
+from treegen.schema import Feature, Schema
+
+_REMEDY = "Correct it, or add it to --missing if it means unknown."
+
+
+def read_scoring(
+    source: Source, reading: Format, rules: Sequence[RuleList], labels: bool = False
+) -> Table:
+    """One row for each of the source's, in order. With `labels`, the label column too, if any."""
+    tested: dict[str, list[tuple[RuleList, Feature]]] = defaultdict(list)
+    for model in rules:
+        for feature in model.tested():
+            tested[feature.name].append((model, feature))
+    label_names = [model.schema.label for model in rules]
+    known = {*label_names, *(f.name for model in rules for f in model.schema.features)}
+    spelled = {*label_names, *(name for name in tested if not tested[name][0][1].is_number)}
+    raw = load(source, reading, known, spelled, label_names)
+    found = _matched(raw, [*tested, *label_names * labels], known)
+    if absent := sorted(tested.keys() - found.keys()):
+        raise TreegenError(
+            f"{raw.source}: the rules need the column{'s' * (len(absent) > 1)} "
+            f"{', '.join(map(shown, absent[:10]))}. {nearest(absent[0], raw.columns)}"
+        )
+
+    columns = prepared(raw, list(found.values()), reading)
+    features, arrays, notes = [], {}, list(raw.notes)
+    for name, uses in sorted(tested.items()):
+        column = columns[found[name]]
+        if len({feature.kind for _, feature in uses}) > 1:
+            raise TreegenError(
+                f"{shown(name)} is a number in one model and a category in the other, so one "
+                "table cannot serve both. Leave out --data."
+            )
+        if uses[0][1].is_number:
+            features.append(Feature(name, "number"))
+            arrays[name] = column.numbers(_REMEDY)
+            notes += column.notes(features[-1], True)
+            continue
+        listed = {value for _, feature in uses for value in feature.values}
+        texts = _as_spelled(column, listed)
+        values, arrays[name] = recoded(texts, sorted(set(texts.values)))
+        features.append(Feature(name, "category", tuple(values)))
+        if all(model.lists_in_full(feature) for model, feature in uses):
+            notes += _unseen(features[-1], arrays[name], listed)
+
+    label = next((name for name in label_names if name in found), label_names[0])
+    classes, answers = {name for model in rules for name in model.schema.classes}, None
+    if labels and label in found:
+        texts = _as_spelled(columns[found[label]], classes)
+        classes |= set(texts.values) - {"NA"}
+        answers = recoded(texts, sorted(classes)).codes - 1
+    schema = Schema(label, tuple(sorted(classes)), tuple(features))
+    return Table(schema, raw.size, arrays, answers, notes=tuple(notes))
+
+
+def _matched(raw: Raw, names: list[str], known: Collection[str]) -> dict[str, str]:
+    """Each name's column: the one so named, or the only one that differs in case and spaces."""
+
+    def loose(name: str) -> str:
+        return re.sub("[ _]", "", folded(name))
+
+    found = {name: name.strip() for name in names if name.strip() in raw.columns}
+    spare, rivals = defaultdict(list), defaultdict(list)
+    if missing := [name for name in names if name not in found]:
+        for column in raw.columns.keys() - known:
+            spare[loose(column)].append(column)
+        for name in set(known) - raw.columns.keys():
+            rivals[loose(name)].append(name)
+    for name in missing:
+        if len(columns := sorted(spare[loose(name)])) > 1:
+            raise TreegenError(
+                f"{raw.source}: {shown(columns[0])} and {shown(columns[1])} could both be the "
+                f"column {shown(name)}. Rename one."
+            )
+        if columns and len(rivals[loose(name)]) == 1:
+            found[name] = columns[0]
+    return found
+
+
+def _as_spelled(column: Column, listed: Collection[str]) -> Texts:
+    """A typed cell has no spelling of its own: 3.0 is the model's `3`, and True its `TRUE`."""
+    values, codes = column.texts
+    if not column.is_typed:
+        return column.texts
+
+    def meaning(text: str) -> object:
+        value = number(text)
+        # Digits stay exact, even beyond 2**53.
+        return text.lower() if value is None else int(text) if text[:99].isdecimal() else value
+
+    spellings = {meaning(value): value for value in sorted(listed, reverse=True)}
+    return Texts([v if v in listed else spellings.get(meaning(v), v) for v in values], codes)
+
+
+def _unseen(feature: Feature, codes: Array, listed: Collection[str]) -> list[str]:
+    new = [value for value in feature.values if value not in listed and not is_marker(value)]
+    if not new:
+        return []
+    rows = int(np.isin(codes, [feature.codes[value] for value in new]).sum())
+    twins = {folded(value): value for value in listed}
+    hints = [
+        f" The rules spell {shown(v)} as {shown(twins[folded(v)])}."
+        for v in new
+        if folded(v) in twins
+    ]
+    return [
+        f"In {shown(feature.name)}, {counted(rows, 'row')} with a value that training never saw "
+        f"{'is' if rows == 1 else 'are'} read as unknown: {', '.join(map(shown, new[:3]))}"
+        f"{f' and {len(new) - 3:,} more' * (len(new) > 3)}.{''.join(hints[:1])}"
+    ]
