@@ -1,6 +1,6 @@
 """What differs between SQL engines, as data.
 
-In the patterns, {x} is a column and {t} a threshold.
+In the patterns, {x} is a column, {t} a threshold and {op} a comparison.
 """
 
 from collections.abc import Callable, Mapping
@@ -33,7 +33,8 @@ class Dialect:
     # Where those two read such text as 0, these replace them if the test accepts 0.
     at_most_with_zero: str = ""
     above_with_zero: str = ""
-    at_most_huge: str = ""  # replaces `at_most` where integers compare without rounding to double
+    huge: str = ""  # replaces all four past 2^53, where they would not round an integer to double
+    note: str = ""  # tells the file's reader what is not obvious in these forms
     misreads_extremes: bool = False  # literals beyond 1e±77 may come out as a neighbouring double
 
     # Text
@@ -64,10 +65,11 @@ _SQLITE = Dialect(
     # A cast on either side makes SQLite compare numeric text as a number. Other text stays
     # above every number, as NaN does on other engines.
     at_most="{x} <= CAST({t} AS FLOAT8)",
-    above="NULLIF(CAST({x} AS FLOAT8), 'NaN') > {t}",
-    known="{x} <= CAST(9e999 AS FLOAT8)",
+    above="{x} > CAST({t} AS FLOAT8) AND -{x} < 0",
+    known="{x} <= CAST(9e999 AS FLOAT8)",  # PostgreSQL and MySQL reject this, so it is used least
     above_with_zero="{x} > CAST({t} AS FLOAT8) AND {x} <= CAST(9e999 AS FLOAT8)",
-    at_most_huge="CAST({x} AS FLOAT8) <= {t} AND {x} <= CAST(9e999 AS FLOAT8)",
+    huge="CAST({x} AS FLOAT8) {op} {t} AND {x} <= CAST(9e999 AS FLOAT8)",
+    note="CAST compares numeric text as numbers. -x < 0 and 9e999 rule out NaN and text like NA.",
     misreads_extremes=True,
     character="char({})",
     joined=("CAST({} AS TEXT)", " || "),  # MySQL rejects this cast. It would take || for OR.
@@ -102,6 +104,7 @@ _MYSQL = Dialect(
     bad_name=r"^$|\x00| \Z|[\U00010000-\U0010ffff]",
     name_key=str.lower,
     known=_HAS_ZERO,
+    note="LIKE tells a true zero from text such as NA, which also casts to 0.",
     at_most_with_zero="CAST({x} AS DOUBLE) <= {t} AND " + _HAS_ZERO,
     above_with_zero="CAST({x} AS DOUBLE) > {t} AND " + _HAS_ZERO,
     character="CHAR({} USING utf8mb4)",
@@ -134,6 +137,7 @@ _SQLSERVER = Dialect(
     at_most="TRY_CAST({x} AS FLOAT) <= {t}",
     above="TRY_CAST({x} AS FLOAT) > {t}",
     known=_TRY_HAS_ZERO,
+    note="LIKE tells a true zero from blank text, which also casts to 0.",
     at_most_with_zero="TRY_CAST({x} AS FLOAT) <= {t} AND " + _TRY_HAS_ZERO,
     above_with_zero="TRY_CAST({x} AS FLOAT) > {t} AND " + _TRY_HAS_ZERO,
     string="N'{}'",

@@ -31,8 +31,8 @@ def view(rules: RuleList, name: str, options: TargetOptions) -> dict[str, object
             shares = [number(rule.proba[at], dialect) for rule in rules.rules if rule.proba]
             steps = case_steps(rules, dialect, shares)
             expressions.append(Expression(steps, aliases[label], dialect.double))
-    tests_numbers = any(feature.is_number for feature in rules.tested())
-    return {"dialect": dialect.name, "tests_numbers": tests_numbers, "expressions": expressions}
+    note = dialect.note * any(feature.is_number for feature in rules.tested())
+    return {"dialect": dialect.name, "note": note, "expressions": expressions}
 
 
 def _check_names(rules: RuleList, dialect: Dialect) -> None:

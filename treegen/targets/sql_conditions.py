@@ -41,27 +41,24 @@ class Column:
         branch = branches[at]
         assert isinstance(branch, Interval)
         low, high, unknown = branch
-        if unknown:
-            others = self._above(high, True) if from_below else self._at_most(low, True)
+        if unknown:  # no comparison accepts unknown, so ask for the opposite
+            others = self._compare(">", high) if from_below else self._compare("<=", low)
             return self.dialect.not_true.format(others)
         guard = any(other.unknown for other in branches)
-        return self._at_most(high, guard) if from_below else self._above(low, guard)
+        return self._compare("<=", high, guard) if from_below else self._compare(">", low, guard)
 
-    def _at_most(self, threshold: float, guard: bool) -> str:
+    def _compare(self, op: str, threshold: float, guard: bool = True) -> str:
         """`guard` is false where an earlier test has taken every unknown elsewhere."""
         dialect = self.dialect
         if threshold == inf:
             return dialect.known.format(x=self.name)
-        pattern = (
-            (abs(threshold) >= 2**53 and dialect.at_most_huge)
-            or (guard and threshold >= 0 and dialect.at_most_with_zero)
-            or dialect.at_most
-        )
-        return pattern.format(x=self.name, t=number(threshold, dialect))
-
-    def _above(self, threshold: float, guard: bool) -> str:
-        pattern = (guard and threshold < 0 and self.dialect.above_with_zero) or self.dialect.above
-        return pattern.format(x=self.name, t=number(threshold, self.dialect))
+        if abs(threshold) >= 2**53 and dialect.huge:
+            pattern = dialect.huge
+        elif op == "<=":
+            pattern = (guard and threshold >= 0 and dialect.at_most_with_zero) or dialect.at_most
+        else:
+            pattern = (guard and threshold < 0 and dialect.above_with_zero) or dialect.above
+        return pattern.format(x=self.name, op=op, t=number(threshold, dialect))
 
     def _membership(self, branches: Sequence[Condition], at: int) -> list[str]:
         unknown = branches[at].unknown
