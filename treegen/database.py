@@ -64,7 +64,11 @@ class Database:
     def _load(self, table: str, columns: Columns) -> None:
         cursor = self._create(table, columns)
         insert = f"INSERT INTO {table} VALUES ({', '.join([self.placeholder] * len(columns))})"
-        cursor.executemany(insert, list(zip(*(c for _, c in columns.values()), strict=True)))
+        stored = (map(self._storable, cells) for _, cells in columns.values())
+        cursor.executemany(insert, list(zip(*stored, strict=True)))
+
+    def _storable(self, cell: Value) -> Value:
+        return cell
 
     def _create(self, table: str, columns: Columns) -> Any:
         dialect = DIALECTS[self.engine]
@@ -111,6 +115,9 @@ class _Sqlite(Database):
     def _open(self) -> Any:
         target = f"{Path(path).absolute().as_uri()}?mode=ro" if (path := self._path()) else ""
         return self._closing(self._driver("sqlite3").connect(target or ":memory:", uri=True))
+
+    def _storable(self, cell: Value) -> Value:
+        return cell if cell == cell else "NaN"  # the text that an import would leave
 
 
 class _Duckdb(Database):
@@ -189,12 +196,11 @@ class _Mysql(Database):
         cursor.execute(sql)
         return cursor.fetchall()
 
-    def _load(self, table: str, columns: Columns) -> None:
-        storable = {
-            name: (is_number, [_finite(cell) for cell in cells])
-            for name, (is_number, cells) in columns.items()
-        }
-        super()._load(table, storable)
+    def _storable(self, cell: Value) -> Value:
+        """MySQL has neither NaN nor infinity. NULL and the largest double take the same paths."""
+        if not isinstance(cell, float):
+            return cell
+        return None if cell != cell else max(-float_info.max, min(cell, float_info.max))
 
 
 class _Spark(Database):
@@ -282,10 +288,3 @@ def _passwords(url: str) -> list[str]:
     found = re.findall(r"://[^:@]*:(.+)@", url) + re.findall(r"password=([^&]+)", url)
     found += [os.environ.get(name, "") for name in ("PGPASSWORD", "MYSQL_PWD")]
     return sorted({*found, *map(unquote, found)} - {""}, key=len, reverse=True)
-
-
-def _finite(cell: Value) -> Value:
-    """MySQL stores neither NaN nor infinity. NULL and the largest double take the same paths."""
-    if not isinstance(cell, float):
-        return cell
-    return None if cell != cell else max(-float_info.max, min(cell, float_info.max))

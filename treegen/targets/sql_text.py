@@ -1,7 +1,7 @@
 """Names, strings and numbers as SQL."""
 
 import re
-from fractions import Fraction
+from decimal import Decimal
 from math import nextafter, ulp
 
 from treegen.errors import TreegenError
@@ -31,7 +31,7 @@ def identifier(name: str, dialect: Dialect) -> str:
     """The name in quotes."""
     if re.search(dialect.bad_name, name):
         raise TreegenError(f"{dialect.name} cannot name a column {name!r}. Rename the column.")
-    opening, closing = dialect.quotes
+    opening, closing = dialect.quotes[0], dialect.quotes[1]
     return opening + name.replace(closing, closing * 2) + closing
 
 
@@ -75,8 +75,9 @@ def _is_safe(short: str, value: float) -> bool:
     decimals = len(digits.partition(".")[2]) - int(exponent or 0)
     if len(digits.replace(".", "").lstrip("-0")) > 15 or abs(decimals) > 22:
         return False
-    # SQLite before 3.47 rounds twice, which goes wrong almost midway between two doubles.
+    # Older SQLite rounds twice, which goes wrong almost midway between two doubles.
     # It takes five decimals to get that close.
     if 0 <= decimals < 5:
         return True
-    return abs(Fraction(short) - Fraction(value)) < 0.499 * ulp(nextafter(value, 0))
+    (a, b), (c, d) = Decimal(short).as_integer_ratio(), value.as_integer_ratio()
+    return abs(a * d - c * b) / (b * d) < 0.499 * ulp(nextafter(value, 0))
