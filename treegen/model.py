@@ -92,7 +92,7 @@ def from_sklearn(
     fitted_tree: Any, feature_names: Sequence[str] | None = None, proba: bool = False
 ) -> Model:
     """A fitted DecisionTreeClassifier as rules with the same answers."""
-    from treegen.from_sklearn import tree_from_sklearn
+    from treegen.sklearn_tree import tree_from_sklearn
 
     return Model(lower(tree_from_sklearn(fitted_tree, feature_names), proba))
 

@@ -7,7 +7,7 @@ from treegen.data.read import Source, read_training
 from treegen.data.table import Table
 from treegen.learn.grow import Progress
 from treegen.learn.options import Training
-from treegen.learn.train import train_tree
+from treegen.learn.train import retrain, train_tree
 from treegen.rules.lower import lower
 from treegen.rules.rulelist import RuleList
 from treegen.tree import Tree
@@ -35,5 +35,7 @@ def train_rules(
         exact=training.algorithm == "id3",
         previous=previous.schema if previous else None,
     )
+    if previous:
+        return Trained(table, *retrain(table, training, previous, progress))
     tree = train_tree(table, training, progress)
     return Trained(table, tree, lower(tree, training.proba))

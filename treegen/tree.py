@@ -24,6 +24,7 @@ class Node:
     # A category takes the child given here, or `other` when no row at this node had its value.
     child_of: Mapping[str, int] | None = None
     other: int = 0
+    proba: tuple[float, ...] | None = None  # a leaf's probabilities, where not from its counts
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,7 +53,7 @@ def new_block(table: Table, weights: Array, features: int) -> Array:
 
 
 def grow(
-    table: Table, weights: Array, settings: Settings, fast: bool, progress: Progress
+    table: Table, weights: Array, depth: int, settings: Settings, fast: bool, progress: Progress
 ) -> tuple[Grown, list[Array]]:
     """The unpruned tree, and each number column's distinct values, which its codes refer to."""
     features = table.schema.features
@@ -79,8 +79,8 @@ def grow(
     parts: list[Grown] = []
     places = []
     with threads() as pool:
-        values = list(pool.map(rank, range(len(features))))
-        waiting = deque([pool.submit(task, (0, block, 0, table.size, 0))])
+        values = list((pool.map if table.size > 4000 else map)(rank, range(len(features))))
+        waiting = deque([pool.submit(task, (0, block, 0, table.size, depth))])
         done, whole = 0, weights.sum()
         while waiting:
             part, later = waiting.popleft().result()

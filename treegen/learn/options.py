@@ -15,7 +15,7 @@ class Training:
     max_rules: int | None = option(None, "Keep the best tree of at most N rules.", "N")
     max_depth: int | None = option(None, "Allow at most N tests on the way to an answer.", "N")
     min_rows: int | None = option(
-        None, "A test needs two branches of N rows. [default: 2, or 1 for id3]", "N"
+        None, "A test needs two branches of N rows. [default: 1, or 2 for c45]", "N"
     )
     balanced: bool = option(False, "Weigh all classes alike, however rare.")
     proba: bool = option(False, "Add class probabilities to the rules and the code.")

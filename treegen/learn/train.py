@@ -1,60 +1,109 @@
-"""The steps from a table to a tree."""
+"""Table → tree and rules, as the training options ask."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from treegen.data.table import Array, Table
-from treegen.errors import TreegenError
-from treegen.learn import compact
-from treegen.learn.c45 import finish_c45
-from treegen.learn.grow import Progress, grow
-from treegen.learn.grown import as_tree
-from treegen.learn.kernels.entropy import fill_table
-from treegen.learn.kernels.jit import is_loaded, runnable
-from treegen.learn.kernels.layout import C45, COMPACT, ID3, ONE, SLACK, Settings
+from treegen.data.table import Table
+from treegen.learn.budget import within_budget
+from treegen.learn.grow import Progress
+from treegen.learn.learner import Learner
 from treegen.learn.options import Training
-from treegen.learn.thresholds import shortest_between
+from treegen.learn.revise import Reviser
 from treegen.learn.weights import row_weights
+from treegen.rules.lower import lower
+from treegen.rules.rulelist import RuleList, ordered
+from treegen.rules.write import write_rules
 from treegen.schema import Schema
 from treegen.tree import Tree
 
-# Up to here, the plain kernels finish about as soon as numba would have started.
-SMALL_CELLS = 10_000
+MAX_REVISIONS = 30
 
 
 def train_tree(table: Table, training: Training, progress: Progress = lambda _: None) -> Tree:
     weights = row_weights(table, training.balanced)
-    fast = is_loaded() or table.size * len(table.schema.features) > SMALL_CELLS
-    settings = kernel_settings(table.schema, training, int(weights.sum()), table.size, fast)
-    try:
-        grown, values = grow(table, weights, settings, fast, progress)
-        if training.algorithm == "c45":
-            return finish_c45(grown, values, table, weights, settings, fast)
-    except MemoryError:
-        raise TreegenError("memory") from None
-    if training.algorithm == "compact":
-        compact.prune_compact(grown)
-
-    def threshold(feature: int, low: int, high: int) -> float:
-        return shortest_between(values[feature].item(low - 1), values[feature].item(high - 1))
-
-    return as_tree(grown, table.schema, threshold, grouped=training.algorithm == "compact")
+    learner = Learner(table.schema, training, int(weights.sum()), table.size)
+    return trimmed(learner.fit(table, weights, progress=progress), training)
 
 
-def kernel_settings(
-    schema: Schema, training: Training, total_weight: int, table_size: int, fast: bool
-) -> Settings:
-    entropy_table: Array = np.empty(table_size + 1, np.int64)
-    runnable(fill_table, fast)(entropy_table)
-    usual = 1 if training.algorithm == "id3" else 2 * ONE
-    return Settings(
-        algorithm={"id3": ID3, "c45": C45, "compact": COMPACT}[training.algorithm],
-        min_weight=int(min(training.min_rows, 1 << 31) * ONE) if training.min_rows else usual,
-        min_errors=SLACK,
-        max_depth=int(min(1 << 62 if training.max_depth is None else training.max_depth, 1 << 62)),
-        training_weight=total_weight,
-        value_counts=np.array(
-            [-1 if f.is_number else len(f.values) for f in schema.features], np.int64
+def trimmed(tree: Tree, training: Training) -> Tree:
+    if training.max_rules is None:
+        return tree
+    return within_budget(tree, int(training.max_rules), training.proba)
+
+
+def retrain(
+    table: Table, training: Training, old: RuleList, progress: Progress = lambda _: None
+) -> tuple[Tree, RuleList]:
+    """The rules closest to `old` that fit the table, and a tree that answers as they do."""
+    table = _widened(table, old.schema)
+    weights = row_weights(table, training.balanced)
+    learner = Learner(table.schema, training, int(weights.sum()), table.size)
+    fresh = learner.fit(table, weights, progress=lambda share: progress(share / 4))
+    reviser = Reviser(learner, table, weights, fresh, training.proba)
+
+    def with_rules(tree: Tree) -> tuple[Tree, RuleList]:
+        tree = trimmed(tree, training)
+        return tree, _worded_like(lower(tree, training.proba), old, table.schema)
+
+    if (unchanged := with_rules(fresh))[1] == old:
+        return unchanged
+    # A change can make room for another. Go on until nothing moves, so that a second run with the
+    # same data changes nothing.
+    rules, seen = old, dict[str, tuple[Tree, RuleList]]()
+    while len(seen) < MAX_REVISIONS:
+        values = {
+            feature.name: table.schema.by_name[feature.name].values
+            for feature in rules.schema.features
+            if _goes_on(feature.name, rules.schema, table.schema)
+        }
+        tree, revised = with_rules(reviser.revised(rules.with_values(values)))
+        if revised == rules:
+            return tree, rules
+        rules, text = revised, write_rules(revised)
+        if text in seen:  # a rule budget can make it circle; always leave at the same place
+            return seen[min(list(seen)[list(seen).index(text) :])]
+        seen[text] = tree, rules
+        progress(1 - 0.5 ** len(seen))
+    return tree, rules
+
+
+def _goes_on(name: str, old: Schema, new: Schema) -> bool:
+    """Whether this is a category in both."""
+    return all(name in s.by_name and not s.by_name[name].is_number for s in (old, new))
+
+
+def _widened(table: Table, old: Schema) -> Table:
+    """The table with the old values and classes listed too, so that enums keep their members."""
+    features, columns = [], dict(table.columns)
+    for feature in table.schema.features:
+        if _goes_on(feature.name, old, table.schema):
+            values = feature.values
+            feature = replace(
+                feature, values=tuple(sorted({*values, *old.by_name[feature.name].values}))
+            )
+            recoded = np.array([0, *(feature.codes[value] for value in values)], np.int32)
+            columns[feature.name] = recoded[columns[feature.name]]
+        features.append(feature)
+    classes = tuple(sorted({*table.schema.classes, *old.classes}))
+    labels = np.array([classes.index(c) for c in table.schema.classes], np.int32)[table.labels]
+    schema = Schema(table.schema.label, classes, tuple(features))
+    return replace(table, schema=schema, columns=columns, labels=labels)
+
+
+def _worded_like(rules: RuleList, old: RuleList, schema: Schema) -> RuleList:
+    """The rules with the old header's values, and each old rule's order of conditions."""
+    values = {
+        feature.name: {*feature.values, *old.schema.by_name[feature.name].values}
+        for feature in rules.schema.features
+        if _goes_on(feature.name, old.schema, schema)
+    }
+    rules = rules.with_values(values)
+    boxes = {frozenset(r.conditions.items()): r.conditions for r in old.with_values(values).rules}
+    return ordered(
+        rules.schema,
+        (
+            rule._replace(conditions=boxes.get(frozenset(rule.conditions.items()), rule.conditions))
+            for rule in rules.rules
         ),
-        entropy_table=entropy_table,
-        tune=compact.TUNE,
     )

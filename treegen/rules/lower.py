@@ -23,7 +23,8 @@ def lower(tree: Tree, proba: bool = False) -> RuleList:
         if branches:
             shape_of[node] = shapes.test(node.feature, [(c, shape_of[n]) for c, n in branches])
         else:
-            shape_of[node] = shapes.leaf((node.label, _shares(node.counts) if proba else None))
+            shares = node.proba or _shares(node.counts) if proba else None
+            shape_of[node] = shapes.leaf((node.label, shares))
 
     rules = []
     stack: list[tuple[int, Box]] = [(shape_of[tree.root], {})]

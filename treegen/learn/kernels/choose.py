@@ -33,12 +33,14 @@ from treegen.learn.kernels.layout import (
 START, END = 0, 1
 GAIN, MERIT = 0, 1
 
+LOOKAHEAD_SHARE = 50  # a node with one error for every so many training rows
+
 
 @kernel
 def is_final(node: Array, depth: int, settings: Settings) -> bool:
     total, errors = total_and_errors(node[COUNTS:])
     too_light = total < 2 * settings.min_weight - SLACK
-    return too_light or errors <= settings.min_errors or depth >= settings.max_depth
+    return too_light or errors <= SLACK * (settings.algorithm == C45) or depth >= settings.max_depth
 
 
 @kernel
@@ -63,7 +65,7 @@ def choose_test(
     # The last round scores the winner again, to leave its details in the node and the scratch.
     features = len(settings.value_counts)
     for turn in range(features + 1):
-        feature = turn if turn < features else _winner(scores, total, settings)
+        feature = turn if turn < features else _winner(scores, node, settings)
         if feature < 0:
             return
         column = entries[spans[START, feature] : spans[END, feature]]
@@ -84,6 +86,8 @@ def choose_test(
             gain, choice, node[HIGH] = branch_per_value(
                 column, weights, present, total, scratch, settings
             )
+        if settings.algorithm == COMPACT and gain <= 0 and choice < total / ONE / 2:
+            gain = NO_TEST  # a lopsided test opens no way
         scores[GAIN, feature], scores[MERIT, feature] = gain, merit(gain, choice, total, settings)
     node[WIDTH] = 2
     if settings.value_counts[feature] >= 0:
@@ -91,19 +95,17 @@ def choose_test(
 
 
 @kernel
-def _winner(scores: Array, total: int, settings: Settings) -> int:
+def _winner(scores: Array, node: Array, settings: Settings) -> int:
     """The first feature of the greatest merit, or -1."""
+    total, errors = total_and_errors(node[COUNTS:])
     least_gain, best, tie = NO_TEST / 2, NO_TEST, EPSILON / 1000
     if settings.algorithm == C45:
         least_gain = _average_gain(scores[GAIN], settings) - 0.001 * total / ONE
         best, tie = 0.0, EPSILON
     elif settings.algorithm == COMPACT:
-        top = NO_TEST
-        for gain in scores[GAIN]:
-            top = max(top, gain)
-        least_gain = max(min(top, top * settings.tune[5]), settings.tune[6])
-        if settings.tune[7]:
-            least_gain = max(least_gain, min(top, _average_gain(scores[GAIN], settings)))
+        # Where no test pays for itself, one may still open the way for the next, as in XOR. Only
+        # a node that holds many of the errors gets that chance, and pruning has the last word.
+        best = NO_TEST if errors * LOOKAHEAD_SHARE >= settings.training_weight else 0.0
     winner = -1
     for feature in range(scores.shape[1]):
         if scores[GAIN, feature] >= least_gain and scores[MERIT, feature] > best + tie:
@@ -120,10 +122,9 @@ def _average_gain(gains: Array, settings: Settings) -> float:
         all_many = all_many and values >= many
     gain, count = 0.0, 0
     for feature in range(len(gains)):
-        if gains[feature] > 0 or (gains[feature] > NO_TEST and settings.algorithm == C45):
-            if all_many or settings.value_counts[feature] < many:
-                gain += gains[feature]
-                count += 1
+        if gains[feature] > NO_TEST and (all_many or settings.value_counts[feature] < many):
+            gain += gains[feature]
+            count += 1
     return gain / count if count else -NO_TEST
 
 

@@ -7,8 +7,8 @@ from treegen.learn.kernels.entropy import BIT, nlogn
 from treegen.learn.kernels.jit import kernel
 from treegen.learn.kernels.layout import (
     C45,
-    COMPACT,
     EPSILON,
+    ID3,
     KNOWN,
     LEFT,
     ONE,
@@ -51,8 +51,6 @@ def best_cut(
         least = max(least, min(known // (10 * len(counts)), 25 * ONE))
         tie = int(EPSILON * total / ONE * BIT)
         counts, scanned, floor = known_counts, known, 0
-    elif settings.algorithm == COMPACT:
-        least = max(least, min(int(total * settings.tune[0]) // len(counts), 25 * ONE))
 
     # Unknown sorts first. Skipped but still in the counts, it stays on the high side of each cut.
     gain, at, low, cuts = _scan(
@@ -74,12 +72,10 @@ def best_cut(
 
     parts = nlogn(low, table) + nlogn(scanned - low, table) + nlogn(total - scanned, table)
     bits = gain / BIT
-    if settings.algorithm == C45:
+    if settings.algorithm != ID3:  # the bits that it takes to name the cut
         bits -= log2(float(cuts))
-        if bits < EPSILON * total / ONE:
-            bits = NO_TEST
-    elif settings.algorithm == COMPACT:
-        bits -= log2(float(cuts)) * settings.tune[1]
+    if settings.algorithm == C45 and bits < EPSILON * total / ONE:
+        bits = NO_TEST
     return bits, (nlogn(total, table) - parts) / BIT, at, unknown
 
 

@@ -31,6 +31,9 @@ from treegen.learn.kernels.layout import (
 # Merging takes cubic time, so more values than this are first pooled by the class they favour.
 MERGED_SINGLY = 32
 
+# The plain gain ratio favours tests that split off a row or two, as their choice holds few bits.
+DAMPING = 0.3
+
 # The last cells of a line of Scratch.groups, after the weight of each class.
 WEIGHT, MEMBERS, MERGED_INTO = -1, -2, -3
 
@@ -110,15 +113,11 @@ def best_grouping(
             losses[a, b] = _loss(a, b, groups, losses, present, table)
 
     best_merit, best_bits, best_choice = NO_TEST, NO_TEST, 0.0
-    tune = settings.tune
     for width in range(count, 1, -1):
-        described = charge - _log2_factorial(width) + (width < values)
-        bits = gain / BIT - described * tune[2] - (width - 2) * tune[3]
-        worth = merit(bits, choice / BIT, total, settings) / (1 + tune[8] * (width - 2))
+        bits = gain / BIT - (charge - _log2_factorial(width) + (width < values))
+        worth = merit(bits, choice / BIT, total, settings)
         if width - light >= 2 and worth > best_merit:
             best_merit, best_bits, best_choice = worth, bits, choice / BIT
-            if bits > 0:
-                best_bits = bits / (1 + tune[8] * (width - 2))
             _number_branches(groups, count, values, by_value)
         if width == 2:
             break
@@ -152,7 +151,7 @@ def merit(gain: float, choice: float, total: int, settings: Settings) -> float:
     if settings.algorithm == C45:
         return gain / choice if choice > 0 else 0.0
     if settings.algorithm == COMPACT and gain > 0:
-        return gain / (choice + settings.tune[4] * rows)
+        return gain / (choice + DAMPING * rows)
     return gain / rows
 
 

@@ -40,12 +40,10 @@ ID3, C45, COMPACT = range(3)
 class Settings(NamedTuple):
     algorithm: int
     min_weight: int  # of a branch
-    min_errors: int  # a node with no more than this is not worth a test
     max_depth: int
     training_weight: int
     value_counts: Array  # for each feature: how many values a category has, or -1 for a number
     entropy_table: Array
-    tune: Array
 
 
 class Scratch(NamedTuple):

@@ -1,7 +1,5 @@
 """C4.5's pruning. It needs the rows, because a subtree may be raised to take its parent's place."""
 
-from math import sqrt
-
 import numpy as np
 
 from treegen.data.table import Array
@@ -33,37 +31,13 @@ from treegen.learn.kernels.layout import (
     total_and_errors,
     with_room,
 )
+from treegen.learn.kernels.pruning import leaf_cost, majority
 
-CONFIDENCE = 0.25
-Z = 0.6744897502  # the normal quantile at 1 - CONFIDENCE
 MARGIN = ONE // 10 + SLACK  # a simpler tree may cost a tenth of an error more
 
 # The table as (feature, row) floats with NaN for unknown, and each feature's threshold list: a
 # number's test has its threshold at thresholds[node[LOW]], and HIGH is -1.
 Cells = Array
-
-
-@kernel
-def pessimistic_errors(rows: float, errors: float) -> float:
-    """The upper confidence limit of a leaf's errors."""
-    if rows <= 0:
-        return 0.0
-    whole = max(errors, 1.0)
-    limit = rows
-    if whole + 0.5 < rows:
-        rate, z2 = (whole + 0.5) / rows, Z * Z / rows
-        spread = Z * sqrt(rate * (1 - rate) / rows + z2 / (4 * rows))
-        limit = rows * (rate + z2 / 2 + spread) / (1 + z2)
-    if errors >= 1:
-        return limit
-    none = rows * (1 - float(CONFIDENCE ** (1 / rows)))
-    return errors + (1 - errors) * none + errors * max(limit - 1, 0.0)
-
-
-@kernel
-def _leaf_cost(counts: Array) -> int:
-    total, errors = total_and_errors(counts)
-    return int(pessimistic_errors(total / ONE, errors / ONE) * ONE)
 
 
 def prune_and_raise(
@@ -114,7 +88,7 @@ def prune_and_raise(
             continue
 
         count_classes(block, start, end, node[COUNTS:])
-        node[COST], node[SIZE] = _leaf_cost(node[COUNTS:]), end - start
+        node[COST], node[SIZE] = leaf_cost(node[COUNTS:]), end - start
         if node[WIDTH] == 0:
             continue
         width = _mark_rows(node, routes, thresholds, cells, block[ROWS][start:end], scratch)
@@ -237,7 +211,7 @@ def _cost_with(
                 cost -= node[COST]
                 for label in range(len(counts)):
                     counts[label] += node[COUNTS + label]
-            cost += _leaf_cost(counts)
+            cost += leaf_cost(counts)
             continue
         width = _mark_rows(node, routes, thresholds, cells, block[ROWS][start:end], scratch)
         block = distribute(block, start, end, width, scratch)
@@ -297,8 +271,4 @@ def _answer(
             if branch == node[WIDTH]:
                 break
         number = node[FIRST] + branch
-    label = 0
-    for other in range(nodes.shape[1] - COUNTS):
-        if nodes[number, COUNTS + other] > nodes[number, COUNTS + label] + SLACK:
-            label = other
-    return label
+    return majority(nodes[number][COUNTS:])

@@ -1,0 +1,78 @@
+"""The best tree with at most so many rules."""
+
+from bisect import bisect_right
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.data.table import Array
+from treegen.rules.lower import lower
+from treegen.tree import Node, Tree
+
+# Lowering joins branches that agree, so a tree may have this many leaves for each rule.
+LEAVES_PER_RULE = 16
+
+
+def within_budget(tree: Tree, max_rules: int, proba: bool = False) -> Tree:
+    """Of the ways to cut the tree back, the one with the fewest training errors that fits."""
+
+    def size(candidate: Tree) -> int:
+        return len(lower(candidate, proba).rules)
+
+    if size(tree) <= max_rules:
+        return tree
+    cuts = _Cuts(tree, LEAVES_PER_RULE * max_rules + 256)
+    errors = cuts.errors[tree.root]
+    # Only a size that errs less than every smaller one is worth its rules.
+    sizes = np.flatnonzero(errors < np.minimum.accumulate([np.inf, *errors[:-1]]) - 1e-9).tolist()
+    fitting = bisect_right(sizes, max_rules, key=lambda leaves: size(cuts.tree(leaves)))
+    return cuts.tree(sizes[fitting - 1])
+
+
+class _Cuts:
+    """For each node and each number of leaves, the fewest errors: a knapsack over the tree."""
+
+    def __init__(self, tree: Tree, most: int) -> None:
+        self.whole = tree
+        self.errors: dict[Node, Array] = {}
+        self.shares: dict[Node, list[Array]] = {}  # the leaves that each child gets of a total
+        index = {label: at for at, label in enumerate(tree.schema.classes)}
+        order = [tree.root]
+        for node in order:
+            order += node.children
+        for node in reversed(order):
+            errors, self.shares[node] = np.zeros(1), []
+            for child in node.children:
+                errors, share = _combined(errors, self.errors.pop(child), most)
+                self.shares[node].append(share)
+            # The leaf for values that no row had repeats its parent's counts.
+            own = sum(node.counts) - node.counts[index[node.label]]
+            self.errors[node] = np.array([np.inf, own, *errors[2:]])
+            for child in node.children:
+                if child.counts is node.counts:
+                    self.errors[node][2:] -= own
+
+    def tree(self, leaves: int) -> Tree:
+        root = replace(self.whole.root)
+        stack = [(self.whole.root, root, leaves)]
+        while stack:
+            source, node, leaves = stack.pop()
+            node.children = [replace(child) for child in source.children] if leaves > 1 else []
+            for at in reversed(range(len(node.children))):
+                share = int(self.shares[source][at][leaves])
+                stack.append((source.children[at], node.children[at], share))
+                leaves -= share
+        return replace(self.whole, root=root)
+
+
+def _combined(earlier: Array, child: Array, most: int) -> tuple[Array, Array]:
+    """The fewest errors for each total of leaves, and the child's share of those leaves."""
+    errors = np.full(len(earlier) + len(child) - 1, np.inf)
+    shares = np.zeros(len(errors), np.int32)
+    swap = len(child) > len(earlier)  # loop over the shorter
+    short, long = (earlier, child) if swap else (child, earlier)
+    for leaves in np.flatnonzero(short < np.inf):
+        better = np.flatnonzero(long + short[leaves] < errors[leaves : leaves + len(long)])
+        errors[leaves + better] = long[better] + short[leaves]
+        shares[leaves + better] = better if swap else leaves
+    return errors[: most + 1], shares[: most + 1]

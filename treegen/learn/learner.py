@@ -1,0 +1,92 @@
+"""The steps from a table to a tree: grow, prune, place the thresholds."""
+
+from collections.abc import Callable
+from math import sqrt
+
+import numpy as np
+
+from treegen.data.table import Array, Table
+from treegen.errors import TreegenError
+from treegen.learn.c45 import finish_c45
+from treegen.learn.grow import Progress, grow
+from treegen.learn.grown import Grown, as_tree
+from treegen.learn.kernels import pruning
+from treegen.learn.kernels.entropy import fill_table
+from treegen.learn.kernels.jit import is_loaded, runnable
+from treegen.learn.kernels.layout import C45, COMPACT, ID3, ONE, SIZE, Settings
+from treegen.learn.options import Training
+from treegen.learn.thresholds import shortest_between
+from treegen.schema import Schema
+from treegen.tree import Tree
+
+# Up to here, the plain kernels finish about as soon as numba would have started.
+SMALL_CELLS = 10_000
+UNLIMITED = 1 << 31
+
+
+class Learner:
+    """One algorithm, set up for one training table. It can also grow parts of that table."""
+
+    def __init__(self, schema: Schema, training: Training, weight: int, rows: int) -> None:
+        """`weight` is that of the whole table, and `rows` the most that are in memory at once."""
+        self.schema = schema
+        self.algorithm = training.algorithm
+        self.fast = is_loaded() or rows * len(schema.features) > SMALL_CELLS
+        # What a rule costs in errors. `compact` learns it from the first tree that it prunes.
+        self.rule_charge: float | None = None if self.algorithm == "compact" else 0.0
+        entropy_table = np.empty(rows + 1, np.int64)
+        runnable(fill_table, self.fast)(entropy_table)
+        least = training.min_rows or (2 if self.algorithm == "c45" else 0)
+        depth = UNLIMITED if training.max_depth is None else training.max_depth
+        self.settings = Settings(
+            algorithm={"id3": ID3, "c45": C45, "compact": COMPACT}[self.algorithm],
+            min_weight=max(int(min(least, UNLIMITED - 1) * ONE), 1),
+            max_depth=int(min(depth, UNLIMITED)),
+            training_weight=weight,
+            value_counts=np.array(
+                [-1 if f.is_number else len(f.values) for f in schema.features], np.int64
+            ),
+            entropy_table=entropy_table,
+        )
+
+    def fit(
+        self, table: Table, weights: Array, depth: int = 0, progress: Progress = lambda _: None
+    ) -> Tree:
+        """The pruned tree for these rows, which have passed `depth` tests already."""
+        try:
+            grown, values = grow(table, weights, depth, self.settings, self.fast, progress)
+            if self.algorithm == "c45":
+                return finish_c45(grown, values, table, weights, self.settings, self.fast)
+        except MemoryError:
+            remedy = "Train on fewer rows or columns."
+            if self.algorithm == "c45":
+                remedy = (
+                    "c45 copies a row with a missing cell into every branch of a test. Leave out "
+                    "categories with very many values, or use --algorithm compact."
+                )
+            raise TreegenError(f"training needs too much memory. {remedy}") from None
+
+        def threshold(feature: int, low: int, high: int) -> float:
+            return shortest_between(values[feature].item(low - 1), values[feature].item(high - 1))
+
+        return self.finish(grown, threshold)
+
+    def finish(self, grown: Grown, threshold: Callable[[int, int, int], float]) -> Tree:
+        """The last steps of `compact` and `id3`, which need no rows."""
+        if self.algorithm == "compact":
+            fade = min(1, self.settings.training_weight / ONE / pruning.FULLY_CHARGED_ROWS)
+            if self.rule_charge is None:
+                # The more errors a rule holds, the more a new one can save by luck.
+                errors_per_rule = self._prune(grown, pruning.RULE_CHARGE * fade, fade)
+                noise = pruning.NOISE_CHARGE * sqrt(errors_per_rule)
+                self.rule_charge = (pruning.RULE_CHARGE + noise) * fade
+            self._prune(grown, self.rule_charge, fade)
+        return as_tree(grown, self.schema, threshold, grouped=self.algorithm == "compact")
+
+    def _prune(self, grown: Grown, rule_charge: float, fade: float) -> float:
+        """Prune in place. Returns the training errors of an average rule."""
+        charges = int(rule_charge * ONE), int(pruning.THRESHOLD_CHARGE * fade * ONE)
+        errors, seen = np.zeros(len(grown.nodes), np.int64), np.full(len(self.schema.classes), -1)
+        prune = runnable(pruning.prune_by_charge, self.fast)
+        prune(grown.nodes, self.settings.value_counts, *charges, errors, seen)
+        return float(errors[0] / ONE / grown.nodes[0, SIZE])
