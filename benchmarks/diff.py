@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
+import polars as pl
 from timing import best_time, print_table
 
 import treegen
@@ -18,43 +18,42 @@ import treegen
 RULES = 5_000
 
 
-def table(seed, rows, width, noise):
+def table(seed, width):
     rng = np.random.default_rng(seed)
-    x = rng.normal(size=(rows, width)).round(2)
+    x = rng.normal(size=(200_000, width)).round(2)
     score = np.sin(x @ rng.normal(size=(width, 6)) / width**0.5 * 2).sum(axis=1)
-    return x, np.where(score + rng.normal(size=rows) * noise > 0, "yes", "no")
+    noisy = score + rng.normal(size=len(x)) * 0.7
+    return pl.DataFrame(x).with_columns(label=np.where(noisy > 0, "yes", "no"))
 
 
-def fitted(x, y):
-    """Lowering merges a few leaves, so grow until enough rules are left."""
-    leaves = RULES * 11 // 10
-    while True:
-        tree = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0).fit(x, y)
-        model = treegen.from_sklearn(tree, [f"x{n}" for n in range(x.shape[1])])
-        if len(model.rules) >= RULES:
-            return model
-        leaves += RULES - len(model.rules) + 50
+def enough(frame):
+    """How many rows give an unpruned tree of just over RULES rules."""
+    rows = 20_000
+    while not RULES <= (count := len(trained(frame[:rows]).rules)) <= RULES * 1.03:
+        rows = int(rows * RULES * 1.015 / count)
+    return rows
+
+
+def trained(frame):
+    return treegen.train(frame, algorithm="id3")
 
 
 def cases(folder):
-    def saved(name, x, y):
-        fitted(x, y).save(path := folder / f"{name}.rules")
+    def saved(name, frame, rows=None):
+        trained(frame[: rows or enough(frame)]).save(path := folder / f"{name}.rules")
         return path
 
-    x, y = table(0, 60_600, 10, 0.7)
-    old = saved("old", x[:60_000], y[:60_000])
+    frame = table(0, 10)
+    rows = enough(frame)
+    old = saved("old", frame, rows)
     lines = old.read_text().splitlines()
     edited = [s.replace("then no", "then yes") if n % 50 == 0 else s for n, s in enumerate(lines)]
     (folder / "edited.rules").write_text("\n".join(edited))
-    yield "1% of labels changed", old, folder / "edited.rules"
-    yield "plain retrain, 1% more rows", old, saved("more", x, y)
-    yield (
-        "same problem, other rows",
-        old,
-        saved("other", *(a[-60_000:] for a in table(0, 120_000, 10, 0.7))),
-    )
+    yield "1% of the rules relabelled", old, folder / "edited.rules"
+    yield "plain retrain, 1% more rows", old, saved("more", frame, rows * 101 // 100)
+    yield "same problem, other rows", old, saved("other", frame.reverse())
     for width in (4, 10, 20):
-        pair = (saved(f"{width}-{seed}", *table(seed, 60_000, width, 1)) for seed in (1, 2))
+        pair = (saved(f"{width}-{seed}", table(seed, width)) for seed in (1, 2))
         yield f"unrelated, {width} features", *pair
 
 

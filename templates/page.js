@@ -5,7 +5,7 @@ const { nodes, classes, hasRows } = JSON.parse(byId("model").textContent);
 const pane = byId("pane"), tree = byId("tree"), search = byId("search");
 const rows = [...byId("rules").tBodies[0].rows];
 const wording = rows.map((row) => `if ${row.cells[0].textContent} then ${row.cells[1].textContent}`);
-const ROW = 32, GAP = 30, FIRST_VIEW = 18;
+const ROW = 32, GAP = 30, FIRST_VIEW = Math.max(12, Math.floor((innerHeight - 190) / ROW));
 
 // Parents come before their children, so loops do the work of recursion.
 const root = nodes[0], upwards = [...nodes].reverse();
@@ -17,7 +17,7 @@ for (const node of nodes) {
 let traced = new Set(), zoom = 1;
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const weight = (node) => (hasRows ? node.rows : node.leaves);
+const weight = (node) => (hasRows ? node.keptRows : node.leaves);
 const branches = (node) => node.children.filter((child) => child.leaves);
 
 function add(parent, tag, className, text = "") {
@@ -31,27 +31,30 @@ function filter() {
   let kept = holding([phrase]);
   if (!kept.includes(true)) kept = holding(phrase.split(/\s+/));
   rows.forEach((row, at) => (row.hidden = !kept[at]));
-  byId("found").textContent = phrase && `${kept.filter(Boolean).length.toLocaleString("en")} of ${counted(rows.length, "rule")}`;
+  byId("found").textContent = phrase && `${kept.filter(Boolean).length} of ${rows.length} match`;
 
   for (const node of upwards) {
     node.leaves = kept[node.rule] ? 1 : 0;
+    node.keptRows = node.leaves * node.rows;
     node.mix = new Map(node.leaves ? [[node.shade, weight(node)]] : []);
     node.open = false;
     for (const child of node.children) {
       node.leaves += child.leaves;
+      node.keptRows += child.keptRows;
       for (const [shade, size] of child.mix) node.mix.set(shade, size + (node.mix.get(shade) ?? 0));
     }
   }
   unfold(root, FIRST_VIEW);
-  draw();
+  drawToFit();
   pane.scrollTo(0, root.y * zoom - pane.clientHeight / 2);
 }
 
-// Open the heaviest tests below a node, until about `room` lines show.
+// Open the heaviest tests below a node, as far as they fit in `room` lines.
 function unfold(top, room) {
   const edge = top.children.length ? [top] : [];
-  while (edge.length && room > 1) {
+  while (edge.length) {
     const node = edge.sort((a, b) => weight(a) - weight(b)).pop();
+    if (node !== top && branches(node).length > room) continue;
     node.open = true;
     room -= branches(node).length - 1;
     edge.push(...branches(node).filter((child) => child.children.length));
@@ -59,8 +62,12 @@ function unfold(top, room) {
 }
 
 function box(node) {
-  const folded = node.children.length && !node.open;
-  const button = add(tree, "button", `node${folded ? " folded" : ""}${traced.has(node) ? " traced" : ""}`);
+  const folded = node.children.length > 0 && !node.open;
+  const button = add(tree, "button", "node");
+  button.classList.toggle("folded", folded);
+  button.classList.toggle("traced", traced.has(node));
+  // A search leaves long runs of tests with one branch each, which would push the rest off screen.
+  button.classList.toggle("passed", node !== root && node.open && branches(node).length === 1);
   add(button, "span", "", (button.title = node.text));
   if (!node.children.length) {
     const [label, hue] = classes[node.shade];
@@ -74,7 +81,7 @@ function box(node) {
     const stops = mix.map(([shade, size]) => `hsl(${classes[shade][1]} 70% 58%) 0 ${(100 * (done += size)) / total}%`);
     if (total) add(button, "span", "mix").style.background = `linear-gradient(to right, ${stops})`;
   }
-  const notes = [folded && counted(node.leaves, "rule"), hasRows && !node.open && counted(node.rows, "row"), node.right];
+  const notes = [folded && counted(node.leaves, "rule"), hasRows && !node.open && counted(node.keptRows, "row"), node.right && `${node.right} right`];
   if (notes.some(Boolean)) add(button, "small", "", notes.filter(Boolean).join(" · "));
   button.onclick = () => (node.children.length ? toggle(node) : trace(node.rule, node));
   return button;
@@ -113,6 +120,11 @@ function draw() {
   Object.assign(tree.style, { width: `${width + 8}px`, height: `${ROW * (lines || 1)}px` });
 }
 
+function drawToFit() {
+  draw();
+  tree.style.zoom = zoom = Math.max(0.7, Math.min(1, (pane.clientWidth - 2) / parseFloat(tree.style.width)));
+}
+
 // Redraw, and keep a node where it is on the screen.
 function drawAround(node) {
   const before = node.box.getBoundingClientRect();
@@ -133,13 +145,14 @@ function toggle(node) {
 function trace(rule, clicked) {
   const leaves = nodes.filter((node) => node.rule === rule);
   traced = new Set(leaves);
+  if (!clicked && root.leaves > FIRST_VIEW) nodes.forEach((node) => (node.open = false));
   for (const node of traced) {
     if (node.parent) traced.add(Object.assign(node.parent, { open: true }));
   }
   rows.forEach((row, at) => row.classList.toggle("traced", at === rule));
   byId("chosen").textContent = wording[rule];
   if (clicked) return drawAround(clicked);
-  draw();
+  drawToFit();
   pane.scrollTo(leaves[0].end * zoom - pane.clientWidth + 40, leaves[0].y * zoom - pane.clientHeight / 2);
   pane.parentNode.scrollIntoView({ block: "nearest" });
 }
@@ -166,13 +179,11 @@ function sortBy(heading) {
 function searchFor(text) {
   search.value = text;
   filter();
+  scrollTo(0, 0);
 }
 
 search.oninput = filter;
-byId("reset").onclick = () => {
-  zoom = 1;
-  searchFor("");
-};
+byId("reset").onclick = () => searchFor("");
 byId("expand").onclick = () => {
   for (const node of nodes) node.open = node.children.length > 0;
   if (root.shown) drawAround(root);

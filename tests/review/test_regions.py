@@ -14,6 +14,7 @@ from treegen.rules import diff_pairs
 from treegen.rules.diff import diff_rules
 from treegen.rules.lower import lower
 from treegen.rules.parse import parse_rules
+from treegen.rules.rulelist import Rule
 from treegen.schema import Feature, Schema
 
 NUMBERS = "label y: A, B, C\nnumber a\nnumber b\nnumber c\n"
@@ -128,6 +129,18 @@ def test_pieces_are_joined():
     assert [str(region) for region in diff_rules(old, new).regions] == ["A → B if b <= 2"]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_change_everywhere_is_one_region_however_the_rules_are_cut(seed):
+    schema = random_tree(seed, awkward=False).schema
+
+    def constant(side):
+        rules = lower(random_tree(seed * 2 + side, 40, False, schema), proba=True)
+        label = schema.classes[side]
+        return replace(rules, rules=tuple(Rule(rule.conditions, label) for rule in rules.rules))
+
+    assert [region.when for region in diff_rules(constant(0), constant(1)).regions] == ["true"]
+
+
 def test_a_cut_moves_where_that_saves_a_region():
     new = model(
         "a <= 1 and b <= 1 then B",
@@ -191,6 +204,6 @@ def test_too_many_regions_are_refused_but_the_verdict_stands():
     old, new = stripes("a"), stripes("b")
     diff = diff_rules(old, new)
     assert not diff.equivalent
-    assert "many regions" in change_summary(old, new)
+    assert "up to 1,128,002 regions" in change_summary(old, new)
     with pytest.raises(TreegenError, match=f"1,128,002 pairs.*{diff_module.MAX_PAIRS:,}"):
         _ = diff.regions

@@ -1,5 +1,6 @@
 """treegen diff"""
 
+import gc
 import os
 from enum import StrEnum
 from pathlib import Path
@@ -14,6 +15,8 @@ from treegen.errors import TreegenError
 
 if TYPE_CHECKING:
     from treegen.rules.rulelist import RuleList
+
+NO_FILE = "/dev/null"  # git's name for an absent side, on every system
 
 
 class Style(StrEnum):
@@ -39,57 +42,65 @@ def command(
 
     Exits with 0 if there are none, and with 1 if there are. It also works as git's diff driver.
     """
-    from treegen.report.diff import Report, line_diff
+    from treegen.report.diff import LineReport, Report
     from treegen.rules.diff import diff_rules
     from treegen.rules.parse import parse_rules
 
-    def report(title: str, old: "RuleList", new: "RuleList") -> bool:
-        diff, impact = diff_rules(old, new), None
-        if data is not None:
-            from treegen.data.read import read_scoring
-            from treegen.report.impact import Impact
+    gc.set_threshold(100_000)  # a large diff makes millions of objects, and no garbage in cycles
+    most = None if style == "json" else limit or None
 
-            table = read_scoring(data, reading, [diff.new, diff.old], labels=True)
-            say_notes(table.notes)
-            impact = Impact(diff, table)
-        found = Report(title, diff, impact, limit or None)
-        print_lines(found.text(has_colour()) if style == "text" else getattr(found, style)())
-        return diff.equivalent
+    def compared(title: str, old: "RuleList", new: "RuleList") -> Report:
+        diff = diff_rules(old, new)
+        if data is None:
+            return Report(title, diff, None, most)
+        from treegen.data.read import read_scoring
+        from treegen.report.impact import Impact
+
+        table = read_scoring(data, reading, [diff.new, diff.old], labels=True)
+        say_notes(table.notes)
+        return Report(title, diff, Impact(diff, table), most)
+
+    def for_git() -> Report | LineReport:
+        # git passes PATH, then FILE HASH MODE for each side, then for a rename NEW-PATH and a note.
+        if len(models) == 1:
+            return LineReport(models[0], "Unmerged.")
+        title, files = " → ".join(dict.fromkeys(models[::7])), (models[1], models[4])
+        texts = ["" if f == NO_FILE else Path(f).read_text("utf-8-sig", "replace") for f in files]
+        if NO_FILE in files:
+            note = "Model added." if files[0] == NO_FILE else "Model deleted."
+        else:
+            try:
+                old, new = parse_rules(texts[0], "old side"), parse_rules(texts[1], "new side")
+            except TreegenError as error:
+                note = f"Compared as text, because of the {error}"
+            else:
+                return compared(title, old, new)
+        return LineReport(title, note, texts[0], texts[1], most)
+
+    def show(report: Report | LineReport) -> None:
+        print_lines(report.text(has_colour()) if style == "text" else getattr(report, style)())
 
     if len(models) == 2:
-        old, new = (parse_rules(_read(name), name) for name in models)
-        raise typer.Exit(0 if report(" → ".join(models), old, new) else 1)
-
-    # git passes PATH, then FILE HASH MODE for each side, then for a rename NEW-PATH and a note.
-    # It gives up on the whole diff unless its driver exits with 0.
-    if len(models) == 1 and "GIT_DIFF_PATH_TOTAL" in os.environ:
-        return print_lines(line_diff(models[0], "Unmerged.", ["", ""], None, style == "markdown"))
-    if len(models) not in (7, 9):
+        show(report := compared(" → ".join(models), *(parse_rules(_read(m), m) for m in models)))
+        raise typer.Exit(0 if report.diff.equivalent else 1)
+    if not _from_git(models):
         raise TreegenError("give two models, as in `treegen diff HEAD:model.rules model.rules`.")
     if style == "json":
         raise TreegenError("as git's diff driver, use --format text or markdown.")
-    title, files = " → ".join(dict.fromkeys(models[::7])), [models[1], models[4]]
-    texts = ["" if name == "/dev/null" else _read(name, lenient=True) for name in files]
-    if "/dev/null" in files:
-        note = "Model added." if files[0] == "/dev/null" else "Model deleted."
-    else:
-        try:
-            old, new = parse_rules(texts[0], "old side"), parse_rules(texts[1], "new side")
-        except TreegenError as error:
-            note = f"Compared as text, because of the {error}"
-        else:
-            report(title, old, new)
-            return None
-    print_lines(line_diff(title, note, texts, limit or None, style == "markdown", has_colour()))
+    show(for_git())  # and exit with 0, or git gives up on the whole diff
 
 
-def _read(name: str, lenient: bool = False) -> str:
+def _from_git(arguments: list[str]) -> bool:
+    if len(arguments) == 1:
+        return "GIT_DIFF_PATH_TOTAL" in os.environ
+    return len(arguments) in (7, 9) and all(m == "." or m.isdigit() for m in arguments[3:7:3])
+
+
+def _read(name: str) -> str:
     import subprocess
 
     from treegen.files import read_text
 
-    if lenient:
-        return Path(name).read_text(encoding="utf-8-sig", errors="replace")
     if ":" not in name or os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
         return read_text(Path(name))
     try:

@@ -5,7 +5,7 @@ from treegen.rules.diff import diff_rules
 from treegen.rules.rulelist import RuleList
 
 # Past this many disagreeing pairs of rules, merging them into regions would hold up the build.
-MERGED_UP_TO = 5_000
+MERGED_UP_TO = 2_000
 SCHEMA_CHANGES = 3
 
 
@@ -17,7 +17,7 @@ def change_summary(old: RuleList, new: RuleList) -> str:
     if not diff.pairs:
         effect = "No prediction changes."
     elif len(diff.pairs) > MERGED_UP_TO:
-        effect = "Answers change in many regions; `treegen diff` lists them."
+        effect = f"Answers change in up to {len(diff.pairs):,} regions; see `treegen diff`."
     else:
         effect = f"Answers change in {counted(len(diff.regions), 'region')}; see `treegen diff`."
     kept = counted(len(old.rules) - removed, "rule")

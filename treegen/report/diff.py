@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from treegen.report.wording import Ink, brief, clipped, counted, painter, percent, printable
@@ -15,8 +16,10 @@ from treegen.rules.write import row_text
 if TYPE_CHECKING:
     from treegen.report.impact import Impact, Tally
 
-# With the default of 20 regions, this keeps Markdown within GitHub's 65,536 characters a comment.
-CELL_LENGTH = 600
+# With the default of 20 regions, these keep Markdown within GitHub's 65,536 characters a comment.
+LONG_CELL, SHORT_CELL = 1000, 200
+# Unrelated trees disagree in millions of pairs of rules. A cut report merges only this many.
+MERGED_UP_TO = 25_000
 
 
 class Entry(NamedTuple):
@@ -54,25 +57,27 @@ class Report:
             yield f"\n{rest}"
 
     def markdown(self) -> Iterator[str]:
+        def code(text: str, length: int = SHORT_CELL) -> str:
+            return code_span(clipped(text, length) if self.limit else text)
+
         yield f"### {code_span(printable(self.title))}\n"
         yield "\n".join(self.headlines()) + "\n"
         changes, entries, rest = self.shown()
         if changes:
-            yield "".join(f"- {code_span(clipped(change, CELL_LENGTH))}\n" for change in changes)
+            yield "".join(f"- {code(change)}\n" for change in changes)
         if entries:
             numbers = [name.title() for name in entries[0].counts]
             yield _table_row(["Change", *numbers, "When", "Example"])
             yield _table_row(["---", *["--:"] * len(numbers), "---", "---"])
-            for entry in entries:
-                old, new, when, example = (code_span(clipped(t, CELL_LENGTH)) for t in entry[:4])
-                counts = [f"{count:,}" for count in entry.counts.values()]
-                yield _table_row([f"{old} → {new}", *counts, when, example])
+            for old, new, when, example, counts in entries:
+                cells = [f"{code(old)} → {code(new)}", *(f"{n:,}" for n in counts.values())]
+                yield _table_row([*cells, code(when, LONG_CELL), code(example, LONG_CELL)])
             yield ""
         if rest:
             yield f"{rest}\n"
 
     def json(self) -> Iterator[str]:
-        """Complete, with one region a line."""
+        """One region a line."""
         diff, impact, ranked = self.diff, self.impact, self.ranked
         head = {
             "equivalent": diff.equivalent,
@@ -91,12 +96,32 @@ class Report:
             yield json.dumps(item) + "," * (at < len(ranked))
         yield "]}"
 
+    @property
+    def partial(self) -> bool:
+        """Whether to work out only the likeliest regions, because the rest would not be shown."""
+        return self.limit is not None and len(self.diff.pairs) > max(MERGED_UP_TO, self.limit)
+
     @cached_property
     def ranked(self) -> Sequence[tuple[Region, "Tally | None"]]:
-        if self.impact is None:
-            return [(region, None) for region in self.diff.regions]
-        tallied = [(region, self.impact.of(region)) for region in self.diff.regions]
-        return sorted(tallied, key=lambda pair: -pair[1].rows)
+        diff, impact = self.diff, self.impact
+        if self.partial:
+            busiest = impact.busiest_pairs() if impact else []
+            pairs = list(islice(busiest or diff.pairs, max(MERGED_UP_TO, self.limit or 0)))
+            regions = diff.regions_of(pairs)
+        else:
+            regions = diff.regions
+        if impact is None:
+            return [(region, None) for region in regions]
+        return sorted(((r, impact.of(r)) for r in regions), key=lambda pair: -pair[1].rows)
+
+    @property
+    def region_count(self) -> int:
+        """Where the report is partial, each pair of rules that was not merged counts as one."""
+        regions = [region for region, _ in self.ranked]
+        if not self.partial:
+            return len(regions)
+        merged = {pair for region in regions for pair in region.piece.pairs}
+        return len(regions) + len(self.diff.pairs) - len(merged)
 
     def headlines(self) -> Iterator[str]:
         diff, impact = self.diff, self.impact
@@ -104,8 +129,8 @@ class Report:
             verdict = "Equivalent: every input gets the same answer."
         elif not diff.pairs:
             verdict = "Every input gets the same label, but only one model gives probabilities."
-        elif not diff.listable:
-            verdict = f"Answers change in too many places to list: {len(diff.pairs):,} pairs of rules disagree."
+        elif self.partial:
+            verdict = f"Answers change in up to {counted(self.region_count, 'region')}."
         else:
             verdict = f"Answers change in {counted(len(diff.regions), 'region')}."
             if kept := sum(region.old == region.new for region in diff.regions):
@@ -122,17 +147,19 @@ class Report:
     def shown(self) -> tuple[list[str], list[Entry], str]:
         """The header changes and regions within the limit, and a sentence that counts the rest."""
         changes = self.diff.schema_changes
-        ranked = self.ranked if self.diff.listable else []
+        ranked = self.ranked[: self.limit]
         rest = []
         if self.limit and len(changes) > self.limit:
             rest.append(counted(len(changes) - self.limit, "more header change"))
-        if self.limit and (cut := ranked[self.limit :]):
-            rows = counted(sum(tally.rows for _, tally in cut if tally), "row")
-            rest.append(counted(len(cut), "more region") + (f" ({rows})" if self.impact else ""))
+        if more := self.region_count - len(ranked):
+            rest.append("up to " * self.partial + counted(more, "more region"))
+            if self.impact:
+                rows = self.impact.total.rows - sum(tally.rows for _, tally in ranked if tally)
+                rest[-1] += f" ({counted(rows, 'row')})"
         return (
             [str(change) for change in changes[: self.limit]],
-            [self.entry(*pair) for pair in ranked[: self.limit]],
-            f"… and {' and '.join(rest)}. --limit 0 lists all." if rest else "",
+            [self.entry(*pair) for pair in ranked],
+            f"… and {' and '.join(rest)}. Raise --limit to see more." if rest else "",
         )
 
     def entry(self, region: Region, tally: "Tally | None") -> Entry:
@@ -145,30 +172,35 @@ class Report:
         return Entry(old, new, when, row_text({name: example[name] for name in box}), counts)
 
 
-def line_diff(
-    title: str,
-    note: str,
-    texts: Sequence[str],
-    limit: int | None,
-    markdown: bool,
-    colour: bool = False,
-) -> list[str]:
+@dataclass(frozen=True)
+class LineReport:
     """For git, where one side is absent or is no model."""
-    old, new = (text.splitlines() for text in texts)
-    lines = [printable(line) for line in unified_diff(old, new, lineterm="", n=1)][2:]
-    rest = [f"… and {counted(len(lines) - limit, 'more line')}."] if limit and lines[limit:] else []
-    title, note, lines = printable(title), printable(note), lines[:limit]
-    if markdown:
-        lines = [clipped(line, CELL_LENGTH) for line in lines]
-        fence = "``" + _fence("".join(lines))
-        return [f"### {code_span(title)}\n", code_span(note), f"{fence}diff", *lines, *rest, fence]
-    paint, inks = painter(colour), {"-": Ink.RED, "+": Ink.GREEN}
-    return [
-        paint(title, Ink.BOLD),
-        note,
-        *(paint(s, inks.get(s[0], Ink.DIM)) for s in lines),
-        *rest,
-    ]
+
+    title: str
+    note: str
+    old: str = ""
+    new: str = ""
+    limit: int | None = None  # of the lines in Markdown
+
+    def text(self, colour: bool = False) -> Iterator[str]:
+        paint, inks = painter(colour), {"-": Ink.RED, "+": Ink.GREEN}
+        yield paint(printable(self.title), Ink.BOLD)
+        yield printable(self.note)
+        yield from (paint(line, inks.get(line[0], Ink.DIM)) for line in self.lines())
+
+    def markdown(self) -> Iterator[str]:
+        lines = self.lines()
+        if self.limit:
+            rest = len(lines) - self.limit
+            lines = [clipped(line, LONG_CELL) for line in lines[: self.limit]]
+            lines += [f"… and {counted(rest, 'more line')}."] * (rest > 0)
+        fence = _fence("\n".join(["``", *lines]))
+        yield f"### {code_span(printable(self.title))}\n"
+        yield from (code_span(printable(self.note)), f"{fence}diff", *lines, fence)
+
+    def lines(self) -> list[str]:
+        lines = unified_diff(self.old.splitlines(), self.new.splitlines(), lineterm="", n=1)
+        return [printable(line) for line in lines][2:]
 
 
 def code_span(text: str) -> str:

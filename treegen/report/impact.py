@@ -9,6 +9,7 @@ import numpy as np
 from treegen.data.table import Array, Table
 from treegen.report.confusion import rule_classes
 from treegen.rules.diff import Diff, Region
+from treegen.rules.diff_pairs import Pair
 from treegen.score import accepted, aligned_columns, matched_rules
 
 
@@ -52,13 +53,16 @@ class Impact:
             rows = rows[accepted(condition, self.columns[name][rows])]
         return self._tally(rows)
 
+    def busiest_pairs(self) -> list[Pair]:
+        return sorted(self.by_pair, key=lambda pair: -len(self.by_pair[pair]))
+
     def _tally(self, rows: Array) -> Tally:
         if not self.labelled:
             return Tally(len(rows), None, None)
         return Tally(len(rows), int(self.fixed[rows].sum()), int(self.broken[rows].sum()))
 
 
-def _grouped(rows: Array, old: Array, new: Array) -> Mapping[tuple[int, int], Array]:
+def _grouped(rows: Array, old: Array, new: Array) -> Mapping[Pair, Array]:
     """The rows by their old and new rule."""
     rows = rows[np.lexsort((new[rows], old[rows]))]
     starts = np.flatnonzero(np.diff(old[rows]) | np.diff(new[rows])) + 1

@@ -41,7 +41,7 @@ def page(name: str, rules: RuleList, places: list[Place], table: "Table | None")
         "nodes": [_node(place, shades) for place in places],
         "rules": [
             {
-                "when": when(rule.conditions),
+                "when": [when({n: c}) for n, c in rule.conditions.items()] or [when({})],
                 "then": outcome_text(schema, rule),
                 "hue": hue(shades[rule.label]),
                 "rows": count["rows"],

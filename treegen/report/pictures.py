@@ -13,6 +13,15 @@ from treegen.schema import Schema
 
 # Graphviz refuses a string of more than 16,384 bytes, and a picture is no place for one.
 LABEL_LENGTH = 200
+_MERMAID_SYNTAX = re.compile(
+    r"""[^\w\ ,.=?%≤…-]
+    | (?<![^\W_])_ | _(?![^\W_])  # emphasis
+    | ^- | (?<=\d)\.(?=\ |$)      # a list
+    | (?<=www)\.                  # a link
+    | (?<=direction)\             # a statement, even inside quotes
+    """,
+    re.VERBOSE,
+)
 _TERMINAL_COLOURS = (Ink.BLUE, Ink.YELLOW, Ink.GREEN, Ink.MAGENTA, Ink.RED, Ink.CYAN)
 
 
@@ -109,8 +118,7 @@ def _edge(place: Place) -> str:
 
 def _mermaid_text(text: str) -> str:
     """Mermaid reads HTML, Markdown, icons and maths in a label, but none in character codes."""
-    risky = r"[^\w ,.=?%≤…-]|(?<![^\W_])_|_(?![^\W_])|^-|(?<=\d)\.(?= |$)|(?<=www)\."
-    return re.sub(risky, lambda char: f"#{ord(char[0])};", clipped(text, LABEL_LENGTH))
+    return _MERMAID_SYNTAX.sub(lambda char: f"#{ord(char[0])};", clipped(text, LABEL_LENGTH))
 
 
 def _dot_text(text: str) -> str:

@@ -11,7 +11,7 @@ from treegen.errors import TreegenError
 from treegen.rules.conditions import Box, Condition
 from treegen.rules.diff_align import aligned
 from treegen.rules.diff_merge import Codec, Piece, merged
-from treegen.rules.diff_pairs import Disagreements
+from treegen.rules.diff_pairs import Disagreements, Pair
 from treegen.rules.diff_schema import schema_changes
 from treegen.rules.rulelist import RuleList
 from treegen.rules.write import box_writer, number_text, quoted
@@ -19,8 +19,8 @@ from treegen.schema import Value
 
 # Two unrelated trees can disagree in as many places as the product of their sizes.
 MAX_PAIRS = 1_000_000
-# About how many pairs of pieces one pass may try to cut differently.
-RECUT_BUDGET = 400_000
+# Up to this many pairs, pieces are also cut anew, after about RECUT_BUDGET comparisons a pass.
+RECUT_PAIRS, RECUT_BUDGET = 5_000, 100_000
 
 
 class Answer(NamedTuple):
@@ -92,30 +92,30 @@ class Diff:
         return self.old.has_proba == self.new.has_proba and not self.pairs
 
     @cached_property
-    def listable(self) -> bool:
-        """If not, reading `regions` raises TreegenError."""
-        return len(self.pairs) <= MAX_PAIRS
-
-    @cached_property
     def regions(self) -> list[Region]:
         """Disjoint, and together just the inputs whose answer changes. The simplest come first."""
-        count = len(self.pairs)
-        if not self.listable:
+        if (count := len(self.pairs)) > MAX_PAIRS:
             raise TreegenError(
-                f"the models differ in too many places to list: {count:,} pairs of rules "
-                f"disagree, and the limit is {MAX_PAIRS:,}. Retrain with --from for a small change."
+                f"the models differ in too many places to list them all: {count:,} pairs of rules "
+                f"disagree, and the limit is {MAX_PAIRS:,}. Ask for text or Markdown with a "
+                "--limit, or retrain with --from for a smaller change."
             )
+        return self.regions_of(list(self.pairs))
+
+    def regions_of(self, pairs: list[Pair]) -> list[Region]:
+        """The regions that these disagreeing pairs of rules make up."""
         old, new = self.pairs.old, self.pairs.new
-        old_boxes = {n: self.codec.encode(old[n][0]) for n in self.pairs.old_only}
-        new_boxes = {n: self.codec.encode(new[n][0]) for n in self.pairs.new_only}
+        old_box = cache(lambda number: self.codec.encode(old[number][0]))
+        new_box = cache(lambda number: self.codec.encode(new[number][0]))
         changes: Mapping[tuple[Answer, Answer], list[Piece]] = defaultdict(list)
-        for pair in self.pairs:
-            box = self.codec.intersection(old_boxes[pair[0]], new_boxes[pair[1]])
+        for pair in pairs:
+            box = self.codec.intersection(old_box(pair[0]), new_box(pair[1]))
             changes[old[pair[0]][1], new[pair[1]][1]].append(Piece(box, [pair]))
+        reach = RECUT_BUDGET // len(pairs) if 0 < len(pairs) <= RECUT_PAIRS else 0
         regions = [
             Region(answers, piece, self)
             for answers, pieces in changes.items()
-            for piece in merged(self.codec, pieces, reach=RECUT_BUDGET // count)
+            for piece in merged(self.codec, pieces, reach)
         ]
         return sorted(regions, key=lambda r: (r.old == r.new, len(r.piece.box), r.piece.pairs[0]))
 

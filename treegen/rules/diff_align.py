@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from math import inf
 
@@ -33,14 +33,24 @@ class Retyped:
             return None
         return self.bands[bisect_left(self.bands, number, key=lambda band: band[0].high)][1]
 
+    @cached_property
+    def by_number(self) -> list[tuple[float, int]]:
+        """The joint values that are numbers, rising, each with its code."""
+        numbers = ((_number(self.cells[value]), code) for value, code in self.joint.codes.items())
+        return sorted((number, code) for number, code in numbers if number is not None)
+
     def restated(self, condition: Condition) -> Condition:
-        as_number = isinstance(condition, Interval)
-        taken = [
-            code
-            for value, code in self.joint.codes.items()
-            if condition.accepts(self.category, _number(self.cells[value]) if as_number else value)
-        ]
-        return subset(taken + [0] * condition.unknown)
+        codes = self.joint.codes
+        if isinstance(condition, Interval):
+            low, high, _ = condition
+            start = bisect_left(self.by_number, (low, inf if low > -inf else 0))
+            end = bisect_left(self.by_number, (high, inf))
+            taken = [code for _, code in self.by_number[start:end]]
+            unread = (code for value, code in codes.items() if _number(self.cells[value]) is None)
+        else:
+            taken = [codes[value] for value in condition.values(self.category)]
+            unread = (codes[value] for _, value in self.bands)
+        return subset([*taken, 0, *unread] if condition.unknown else taken)
 
     def example(self, condition: Condition) -> Value:
         """A cell that both models can read, if there is one."""

@@ -8,9 +8,11 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import permutations, product
 from random import Random
 
 from treegen.rules.conditions import Box, Condition, everything
+from treegen.rules.diff_pairs import Pair
 from treegen.schema import Schema
 
 Coded = dict[str, int]  # a box, with a token for each condition
@@ -61,7 +63,7 @@ class Codec:
 @dataclass(eq=False, slots=True)
 class Piece:
     box: Coded
-    pairs: list[tuple[int, int]]  # every (old rule, new rule) that may share inputs with the box
+    pairs: list[Pair]  # every pair of rules that may share inputs with the box
     alive: bool = True
 
 
@@ -70,7 +72,7 @@ def merged(codec: Codec, pieces: list[Piece], reach: int) -> list[Piece]:
     pile = _Pile(codec)
     pile.add(pieces)
     while reach and pile.recut(reach):
-        pass
+        reach //= 2
     return pile.living()
 
 
@@ -146,17 +148,20 @@ class _Pile:
 
     def other_cuts(self, one: Coded, other: Coded) -> Iterator[tuple[Coded, Coded]]:
         """Two boxes that form an L can be cut the other way."""
-        get, replaced = self.codec.get, self.codec.replaced
         names = [name for name in one | other if one.get(name) != other.get(name)]
         if len(names) != 2:
             return
-        for narrow, wide in ((one, other), (other, one)):
-            for along, across in (names, names[::-1]):
-                union = get(narrow, along).joined(get(wide, along))
-                if union and get(wide, across).covers(get(narrow, across)):
-                    rest = get(wide, across).without(get(narrow, across))
-                    if len(rest) == 1:
-                        yield replaced(narrow, along, union), replaced(wide, across, rest[0])
+        get, meet, replaced = self.codec.get, self.codec.meet, self.codec.replaced
+        for (narrow, wide), (along, across) in product(
+            permutations((one, other)), permutations(names)
+        ):
+            inner, outer = narrow.get(across), wide.get(across)
+            if inner is None or (outer is not None and meet(across, inner, outer) != inner):
+                continue
+            if union := get(narrow, along).joined(get(wide, along)):
+                rest = get(wide, across).without(get(narrow, across))
+                if len(rest) == 1:
+                    yield replaced(narrow, along, union), replaced(wide, across, rest[0])
 
     def has_partner(self, box: Coded, *besides: Piece) -> bool:
         total = sum(box.values())
@@ -170,7 +175,7 @@ class _Pile:
         )
 
 
-def _retire(pieces: list[Piece]) -> list[tuple[int, int]]:
+def _retire(pieces: list[Piece]) -> list[Pair]:
     for piece in pieces:
         piece.alive = False
     return [pair for piece in pieces for pair in piece.pairs]

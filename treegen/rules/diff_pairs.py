@@ -16,6 +16,7 @@ from treegen.rules.conditions import Box, Condition, Interval, Subset
 # New rules are indexed this many at a time, which bounds the memory that the sets take.
 BLOCK = 16_384
 
+Pair = tuple[int, int]  # the indexes of an old rule and a new rule
 A = TypeVar("A", bound=Hashable)
 
 
@@ -29,15 +30,15 @@ class Disagreements(Generic[A]):
         self.old_only, self.new_only = (
             [number for number, key in enumerate(side) if key not in shared] for side in keys
         )
+        self.old_only.sort(key=lambda number: len(old[number][0]))
         self.old, self.new = old, new
-
-    def __bool__(self) -> bool:
-        return any(self._sets())
+        self.count = sum(met.bit_count() for _, _, met in self._sets())
 
     def __len__(self) -> int:
-        return sum(met.bit_count() for _, _, met in self._sets())
+        return self.count
 
-    def __iter__(self) -> Iterator[tuple[int, int]]:
+    def __iter__(self) -> Iterator[Pair]:
+        """Old rules with few conditions come first."""
         for number, block, met in self._sets():
             bits = f"{met:b}"[::-1]
             at = -1
