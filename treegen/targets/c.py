@@ -29,6 +29,7 @@ def view(rules: RuleList, name: str, options: TargetOptions) -> dict[str, object
     language = Language(
         prefix=f"{name}_",
         inline="static inline",
+        features=f"{name}_features",
         row="f->",
         prediction=f"({name}_prediction)",
         labels=enum("\0\0", f"{name}_label"),

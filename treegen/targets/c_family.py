@@ -32,6 +32,7 @@ class Enum:
 class Language:
     prefix: str  # of each name at file scope
     inline: str  # what declares a function in a header
+    features: str  # the type of a row
     row: str  # what goes before a field
     prediction: str  # what goes before the braces of a returned prediction
     labels: Enum
@@ -57,6 +58,12 @@ def view(
         "prefix": language.prefix,
         "inline": language.inline,
         "real": writer.real,
+        "features_type": language.features,
+        "label_type": c_literals.unsigned_type(len(schema.classes) - 1),
+        # One width for every category lets a table node read any of them.
+        "code_type": c_literals.unsigned_type(
+            max((len(f.values) for f in schema.features), default=0)
+        ),
         "has_numbers": any(feature.is_number for feature in schema.features),
         "has_proba": rules.has_proba,
         "has_tests": bool(guards),
@@ -74,10 +81,6 @@ def view(
         return shared | {"table": table_view(rules, writer), "tests_unknown": False}
     tests_unknown = any(guard.needs_isnan for guard in guards)
     return shared | {"body": "\n".join(writer.body(all_steps)), "tests_unknown": tests_unknown}
-
-
-def unsigned_type(greatest: int) -> str:
-    return next(f"uint{bits}_t" for bits in (8, 16, 32) if greatest < 1 << bits)
 
 
 class Writer:
@@ -118,6 +121,9 @@ class Writer:
     def field(self, feature: Feature) -> str:
         return self.language.row + self.fields[feature.name]
 
+    def offset(self, name: str) -> str:
+        return f"offsetof({self.language.features}, {self.fields[name]})"
+
     def test(self, guard: Guard) -> str:
         field = self.field(guard.feature)
         if guard.operator == "in":
@@ -152,7 +158,6 @@ def _enum_view(enum: Enum, title: str, values: Sequence[str | None]) -> dict[str
     return {
         "title": c_literals.comment(title),
         "type": enum.type,
-        "storage": unsigned_type(len(values) - 1),
         "unknown": enum[0],
         "last": enum[-1],
         "members": members,

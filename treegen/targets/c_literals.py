@@ -45,6 +45,10 @@ def number(threshold: float, float32: bool, infinity: str) -> str:
     return f"{float(Context(9, ROUND_CEILING).create_decimal(value)) + 0.0!r}f"
 
 
+def unsigned_type(greatest: int) -> str:
+    return next(f"uint{bits}_t" for bits in (8, 16, 32) if greatest < 1 << bits)
+
+
 def _quoted(text: str) -> str:
     def escape(char: str) -> str:
         # Octal escapes end after three digits, while a hex escape swallows the next letters.

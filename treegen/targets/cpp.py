@@ -9,7 +9,7 @@ from treegen.targets.c_family import Enum, Language
 from treegen.targets.names import distinct, pascal, snake
 from treegen.targets.options import TargetOptions
 
-_OWN_TYPES = {"Features", "Label", "Prediction", "Node"}
+_OWN_TYPES = {"Features", "Label", "Prediction", "Table"}
 # Macros that look like our names: `B1`, `PC1` and `I` by their shape, and Arduino's ports by name.
 _MACRO = re.compile(r"I|[A-Z][A-Z0-9_]+|Serial\d?")
 
@@ -21,6 +21,7 @@ def view(rules: RuleList, name: str, options: TargetOptions) -> dict[str, object
     language = Language(
         prefix="",
         inline="inline",
+        features="Features",
         row="f.",
         prediction="",
         labels=_enum("Label", (), schema.classes),

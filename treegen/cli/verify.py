@@ -1,0 +1,124 @@
+"""treegen verify"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from treegen.cli.console import say, say_notes
+from treegen.data.options import Format
+from treegen.errors import TreegenError
+from treegen.targets import SUFFIXES
+from treegen.targets.options import TargetOptions
+
+if TYPE_CHECKING:
+    from treegen.rules.rulelist import RuleList
+    from treegen.schema import Row
+    from treegen.verify.check import Checker
+
+
+def command(
+    model: Annotated[Path, typer.Argument(help="A .rules file.")],
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Generated files. [default: generate and check every target]"),
+    ] = None,
+    *,
+    data: Annotated[str | None, typer.Option(help="Try these rows too.", metavar="DATA")] = None,
+    database: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where to run the SQL.")
+    ] = None,
+    reading: Format,
+    options: TargetOptions,
+) -> None:
+    """Run generated code on your compiler or database, and compare it with the rules."""
+    from treegen.files import read_rules, read_text
+    from treegen.verify.check import Checker
+
+    if options.template:
+        raise TreegenError("treegen cannot run what a --template renders. Leave that option out.")
+    if files and options != TargetOptions():
+        raise TreegenError("files are checked as they are. Leave out the options that shape code.")
+    rules = read_rules(model)
+    codes = {path: read_text(path) for path in files or ()}
+    jobs = [(str(path), _target_of(path, code), code) for path, code in codes.items()]
+    rows: Iterable[Row] = ()
+    if data is not None:
+        from treegen.data.read import read_scoring
+
+        table = read_scoring(data, reading, [rules])
+        say_notes(table.notes)
+        rows = table.rows()
+    _check_all(Checker(rules, rows, database=database), jobs, options, print)
+
+
+def verify_build(
+    rules: "RuleList",
+    texts: Mapping[str, str],
+    oracle: "Callable[[Row], str] | None" = None,
+    rows: "Iterable[Row]" = (),
+    database: str | None = None,
+) -> None:
+    """`build --verify`. It returns only if the texts, by target, give the oracle's answers."""
+    from treegen.verify.check import Checker
+
+    jobs = [(target, target, code) for target, code in texts.items() if target in SUFFIXES]
+    if "template" in texts:
+        if not jobs:
+            raise TreegenError("treegen cannot run what a --template renders. Leave out --verify.")
+        say("template: not checked, as treegen cannot run it.")
+    _check_all(Checker(rules, rows, oracle, database), jobs, TargetOptions(), say)
+
+
+def _check_all(
+    checker: "Checker",
+    jobs: list[tuple[str, str, str]],
+    options: TargetOptions,
+    write: Callable[[str], None],
+) -> None:
+    """Each job is a title, a target and code. Without any, try every target that can run here."""
+    from treegen.report.verdict import verdict_text
+    from treegen.verify.runner import Unavailable
+
+    if checker.database and jobs and all(target != "sql" for _, target, _ in jobs):
+        raise TreegenError("--database is for SQL, and there is none to check. Leave it out.")
+    verdicts, skipped = [], []
+    for title, target, code in jobs or _generated(checker, options):
+        try:
+            verdicts.append(checker.check(target, code))
+        except Unavailable as error:
+            say(f"{title}: not checked: {error}")
+            skipped.append(title)
+        else:
+            write(verdict_text(title, verdicts[-1], checker.rules))
+    if moved := max((verdict.moved_by_float32 for verdict in verdicts), default=0):
+        say_notes([f"Rounded to float, {moved:,} of the data's rows get another answer."])
+    if not all(verdict.passed for verdict in verdicts):
+        raise typer.Exit(1)
+    # What the user asked for by name must run.
+    asked = jobs or ("sql" in skipped and (checker.database or options.dialect != "sqlite"))
+    if not verdicts or (skipped and asked):
+        raise TreegenError(f"could not check {', '.join(skipped)}.")
+
+
+def _generated(checker: "Checker", options: TargetOptions) -> Iterable[tuple[str, str, str]]:
+    from treegen.targets import render
+
+    if checker.database and options.dialect == TargetOptions.dialect:
+        from treegen.database import engine_of
+
+        options = replace(options, dialect=engine_of(checker.database))
+    return [(t, t, render(checker.rules, t, "model", options)) for t in SUFFIXES]
+
+
+def _target_of(path: Path, code: str) -> str:
+    suffix = path.suffix.lower()
+    if suffix in (".h", ".hh", ".hxx") and re.search("^namespace ", code, re.MULTILINE):
+        return "cpp"
+    for target, known in SUFFIXES.items():
+        if suffix == known:
+            return target
+    raise TreegenError(f"{path}: verify runs files that end in {', '.join(SUFFIXES.values())}.")

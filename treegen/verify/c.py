@@ -1,0 +1,14 @@
+"""Run generated C."""
+
+from collections.abc import Sequence
+
+from treegen.rules.rulelist import RuleList
+from treegen.schema import Row
+from treegen.verify.c_family import Toolchain, run_header
+from treegen.verify.runner import Answer
+
+TOOLS = Toolchain("CC", ["cc", "gcc", "clang"], "c99", ".c", r"^\} (\w+)_features;")
+
+
+def run(code: str, rules: RuleList, rows: Sequence[Row], database: str | None) -> list[Answer]:
+    return run_header(code, rules, rows, TOOLS)
