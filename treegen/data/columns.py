@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
-from heapq import nsmallest
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from treegen.data import spelling
-from treegen.data.encode import encode
+from treegen.data.encode import Texts, encode, side_by_side
 from treegen.data.frames import spelled
 from treegen.data.options import Format
 from treegen.data.policy import FEW, SAMPLE, Profile, Stored, may_be_key, remarks
@@ -20,11 +19,6 @@ from treegen.data.spelling import BLANKS, is_marker, needed_mark, number, shown
 from treegen.data.table import Array
 from treegen.limits import MAX_CELL_LENGTH
 from treegen.schema import Feature
-
-
-class Texts(NamedTuple):
-    values: list[str]  # trimmed and distinct
-    codes: Array  # from 1, with 0 for unknown
 
 
 class Plain(NamedTuple):
@@ -44,7 +38,8 @@ class Column:
         self.cells = raw.columns[name]
         self.unknown = {*BLANKS, *(str(text).strip() for text in reading.missing)}
         self.stored = raw.declared.get(name) or _stored(self.cells.dtype)
-        self.is_typed = self.cells.dtype.is_numeric() or self.cells.dtype == pl.Boolean
+        dtype = self.cells.dtype
+        self.is_typed = dtype.is_numeric() or dtype == pl.Boolean or name in raw.typed
 
     def with_unknown(self, text: str) -> "Column":
         missing = (*self.reading.missing, text)
@@ -59,22 +54,17 @@ class Column:
             cells = cells.fill_nan(None)
         elif cells.dtype.is_temporal() or cells.dtype == pl.Boolean:
             cells = cells.cast(pl.String) if cells.dtype != pl.Duration else cells.to_physical()
-        found, codes = encode(cells)
-        if cells.dtype == pl.Float32:
-            found[1:] = map(np.float32, found[1:])
-        spell: Any = spelled if cells.dtype.is_numeric() else str.strip
-        values = list(map(spell, found[1:]))
-        if len(longest := max(values, key=len, default="")) > MAX_CELL_LENGTH:
-            row = int(np.argmax(codes == values.index(longest) + 1))
-            raise self.raw.error(row, self.name, f"the limit is {MAX_CELL_LENGTH:,} characters.")
-        if values == found[1:] and self.unknown.isdisjoint(values):
-            return Texts(values, codes)
-        return recoded(Texts(values, codes), sorted(set(values) - self.unknown))
+        is_single = cells.dtype == pl.Float32
 
-    def categories(self) -> tuple[tuple[str, ...], Array]:
-        """The values in code-point order, and each cell's code."""
-        values, codes = recoded(self.texts, sorted(self.texts.values))
-        return tuple(values), codes
+        def spell(value: Any) -> str | None:
+            text = spelled(np.float32(value) if is_single else value).strip()
+            return None if text in self.unknown else text
+
+        texts = encode(cells, spell)
+        if len(longest := max(texts.values, key=len, default="")) > MAX_CELL_LENGTH:
+            row = int(np.argmax(texts.codes == texts.values.index(longest) + 1))
+            raise self.raw.error(row, self.name, f"the limit is {MAX_CELL_LENGTH:,} characters.")
+        return texts
 
     def numbers(self, remedy: str) -> Array:
         """NaN stands for unknown. A cell that is no number is an error that ends with `remedy`."""
@@ -105,17 +95,22 @@ class Column:
         if self.stored == "nested":
             return Profile(self.name, self.stored, len(self.cells))
         if plain := self._plain:
-            count = len(plain.values) - int(np.count_nonzero(np.isnan(plain.values)))
+            count = int(np.count_nonzero(plain.values == plain.values))
             has_na = "NA" in plain.markers
             profile = Profile(self.name, self.stored, count, numbers=count, has_na=has_na)
             profile = _with_range(profile, plain.values, plain.digits)
             if may_be_key(profile):
-                distinct = pl.Series(plain.values).drop_nans().n_unique()
-                return replace(profile, distinct=distinct)
+                return replace(profile, distinct=_distinct(np.sort(plain.values)[:count]))
+            return profile
+        if (
+            self.stored == "text"
+            and self.cells.dtype == pl.String
+            and (profile := self._key_profile())
+        ):
             return profile
         values, codes = self.texts
         cells = int(np.count_nonzero(codes))
-        texts = tuple(nsmallest(SAMPLE, values))
+        texts = tuple(values[:SAMPLE])
         profile = Profile(self.name, self.stored, cells, len(values), texts, "NA" in values)
         if not self._bare and not any(map(is_marker, texts)):
             return replace(profile, strays=cells)
@@ -133,6 +128,19 @@ class Column:
         )
         return _with_range(profile, parsed, all(v.lstrip("+-").isdigit() for v in self._bare))
 
+    def _key_profile(self) -> Profile | None:
+        """A short cut past `texts` for a long column of text that seldom repeats."""
+        if len(self.cells) < 20_000 or self.cells.head(200).n_unique() < 150:
+            return None
+        cells = self.cells.str.strip_chars()
+        cells = cells.filter(~cells.is_in(self.unknown))
+        if cells.str.contains(r"^\W{0,3}\d").sum() * 3 > len(cells):
+            return None
+        texts = tuple(sorted(cells.bottom_k(SAMPLE).unique()))
+        hashes = np.sort(cells.hash().to_numpy())
+        distinct, has_na = _distinct(hashes), bool((cells == "NA").any())
+        return Profile(self.name, "text", len(cells), distinct, texts, has_na, strays=len(cells))
+
     def notes(self, feature: Feature, told: bool) -> list[str]:
         """On reading the column as this feature. `told` says that its kind was not inferred."""
         if not feature.is_number:
@@ -149,7 +157,7 @@ class Column:
         if self.stored not in ("text", "number"):
             return None
         if cells.dtype.is_numeric():
-            mark = "." if self.raw.separator else None
+            mark = "." if self.raw.separator and cells.dtype.is_float() else None
             if mark and self.reading.decimal == ",":
                 return None
             plain: Plain | None = Plain(_floats(cells), mark, cells.dtype.is_integer())
@@ -229,7 +237,10 @@ class Column:
 
 
 def prepared(raw: Raw, names: list[str], reading: Format) -> dict[str, Column]:
-    return {name: Column(raw, name, reading) for name in names}
+    """These columns, with their profiles worked out."""
+    columns = {name: Column(raw, name, reading) for name in names}
+    side_by_side(lambda column: column.profile, list(columns.values()), raw.size)
+    return columns
 
 
 def _stored(dtype: pl.DataType) -> Stored:
@@ -242,17 +253,16 @@ def _stored(dtype: pl.DataType) -> Stored:
     return "text" if dtype in (pl.String, pl.Null) else "category"
 
 
-def recoded(texts: Texts, values: list[str]) -> Texts:
-    """The same cells over other values. One that is not among them becomes unknown."""
-    if values == texts.values:
-        return texts
-    codes = {value: code for code, value in enumerate(values, 1)}
-    table = np.array([0, *(codes.get(value, 0) for value in texts.values)], np.int32)
-    return Texts(values, table.take(texts.codes))
-
-
 def _floats(cells: pl.Series) -> Array:
-    return cells.to_numpy().astype(float, copy=False)
+    """This copies the cells once at most."""
+    parts = [part.to_numpy() for part in cells.get_chunks()]
+    if len(parts) == 1 and parts[0].dtype == float:
+        return parts[0]
+    return np.concatenate([[], *parts], dtype=float, casting="unsafe")
+
+
+def _distinct(ordered: Array) -> int:
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
 
 
 def _with_range(profile: Profile, values: Array, digits: bool) -> Profile:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from treegen.data.delimited import lines
+from treegen.data.content import Content, lines
 from treegen.data.policy import Stored
 from treegen.data.raw import Raw, Record, column_names, from_records
 from treegen.data.spelling import BLANKS, shown
@@ -46,7 +46,7 @@ _ARFF_TYPES: dict[str, Stored] = {
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-def read_arff(source: str, data: bytes) -> Raw:
+def read_arff(source: str, data: Content) -> Raw:
     attributes: list[Attribute] = []
     rest = _code_lines(data, _ARFF_CODE)
     for number, line in rest:
@@ -69,7 +69,7 @@ def read_arff(source: str, data: bytes) -> Raw:
     raise TreegenError(f"{source}: an ARFF file has @attribute lines, and then a @data line.")
 
 
-def _code_lines(data: bytes, code: re.Pattern[str]) -> Iterator[tuple[int, str]]:
+def _code_lines(data: Content, code: re.Pattern[str]) -> Iterator[tuple[int, str]]:
     """The lines that hold more than a comment, with their numbers."""
     for number, line in enumerate(lines(data), 1):
         if (match := code.match(line)) and (text := match[0].strip()):
@@ -102,7 +102,7 @@ def _unquoted(text: str) -> str:
 
 
 _NAMES_CODE = re.compile(r"(?:\\.?|[^|])*+")
-# An entry ends with its line, unless a comma or colon continues it, or with a full stop and a space.
+# An entry ends with a full stop and a space, or with a line that no comma or colon continues.
 _NAMES_ENTRY = re.compile(r"\s*+((?:\\.|[,:]\s*+|\.(?!\s)|[^.\n])++)")
 _NAMES_NAME = re.compile(r"((?:\\.|[^:\\])++):(?!=)(.+)", re.S)
 _NAMES_CELL = re.compile(r"((?:\\[^\0]|[^,])*+),")
@@ -113,7 +113,7 @@ _NAMES_TYPES: dict[str, Stored] = {
 }
 
 
-def read_c45(header: str, names: bytes, source: str, data: bytes) -> Raw:
+def read_c45(header: str, names: Content, source: str, data: Content) -> Raw:
     """The first entry lists the classes, or as in C5.0 names the attribute that holds them."""
     kept = dict(_code_lines(names, _NAMES_CODE))
     text = "".join(kept.get(number, "") + "\n" for number in range(1, max(kept, default=0) + 1))

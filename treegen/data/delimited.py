@@ -8,15 +8,16 @@ import csv
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from io import BytesIO, TextIOWrapper
 from itertools import islice
 
 import polars as pl
 
+from treegen.data.content import Content, lines
 from treegen.data.header import HEAD, commonest, find_header
 from treegen.data.options import Format
 from treegen.data.raw import Raw, Record, extent, from_records
-from treegen.data.spelling import needed_mark
+from treegen.data.regular import guessed_type, read_regular
+from treegen.data.spelling import loose
 from treegen.errors import TreegenError
 from treegen.limits import MAX_CELL_LENGTH
 
@@ -24,11 +25,13 @@ SEPARATORS = "\t;|,，"  # of two that fit equally well, the first is less likel
 LARGE = 20_000  # bytes
 
 _WORD = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
+_R_HEADER = re.compile(r'("[^"]*+"[,;\s]++)++')
+_R_TEXT = re.compile(r'"\w+"')  # quotes that nothing in the cell calls for
 _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;]*(?=[\r\n])', re.I)
 
 
 def read_delimited(
-    source: str, data: bytes, reading: Format, known: Collection[str], spelled: Collection[str]
+    source: str, data: Content, reading: Format, known: Collection[str], spelled: Collection[str]
 ) -> Raw:
     """`data` is UTF-8. The columns named in `spelled` stay text, even if they hold numbers."""
     separator, first = reading.delimiter, reading.header_line or 1
@@ -43,26 +46,29 @@ def read_delimited(
     names, skip, notes = find_header(source, head, reading, known)
     columns = None
     if len(data) > LARGE and len(names) > 1 and head[skip:]:
-        columns = _read_regular(data, separator, names, head[skip:], spelled)
+        # The label, too, is returned as spelled, and it may be the last column that is not known.
+        free = [name for name in names if name not in known and not name.startswith("Unnamed: ")]
+        texts = set(map(loose, [*spelled, *free[-1:], names[-1]]))
+        types = {
+            name: pl.String if loose(name) in texts else guessed_type(head[skip : skip + 20], at)
+            for at, name in enumerate(names)
+        }
+        columns = read_regular(data, separator, head[skip][0], types)
     if columns is None:
         raw = from_records(source, names, rows(skip))
     else:
         raw = Raw(source, columns, lambda row: next(rows(skip + row))[0])
-    header = next(islice(lines(data), head[max(skip - 1, 0)][0] - 1, None))
-    quotes_text = header.startswith('"') and header.rstrip().endswith('"') and b'"NA"' not in data
-    quotes_text &= header.count('"') >= 2 * len(names) and _quotes_a_cell(data, head[skip:])
-    return replace(raw, separator=separator, quotes_text=quotes_text, notes=notes)
+    return replace(raw, separator=separator, quotes_text=_quotes_text(data), notes=notes)
 
 
-def _quotes_a_cell(data: bytes, body: list[Record]) -> bool:
-    return any('"' in line for line in islice(lines(data), body[0][0] - 1, HEAD)) if body else False
+def _quotes_text(data: Content) -> bool:
+    """Whether the file is as R's write.csv leaves it: text is in quotes, and NA is not."""
+    header, *rows = (*islice(lines(data), 20), "")
+    quoted = _R_HEADER.fullmatch(header) and any(_R_TEXT.search(row) for row in rows)
+    return bool(quoted) and data.find(b'"NA"') < 0
 
 
-def lines(data: bytes) -> Iterator[str]:
-    return TextIOWrapper(BytesIO(data), "utf-8", newline="")
-
-
-def records(source: str, data: bytes, separator: str, first: int = 1) -> Iterator[Record]:
+def records(source: str, data: Content, separator: str, first: int = 1) -> Iterator[Record]:
     """The rows from line `first` on, but for blank lines."""
     rest = islice(lines(data), max(first - 1, 0), None)
     if separator == " ":
@@ -100,7 +106,7 @@ def words(line: str) -> list[str]:
     return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line)]
 
 
-def _separator(source: str, data: bytes, first: int, known: Collection[str]) -> str:
+def _separator(source: str, data: Content, first: int, known: Collection[str]) -> str:
     """The one that cuts the most of the first rows into equally many cells."""
 
     def head(separator: str) -> list[list[str]]:
@@ -122,61 +128,11 @@ def _separator(source: str, data: bytes, first: int, known: Collection[str]) -> 
     text = "".join(start)
     fits = {separator: fit(head(separator)) for separator in SEPARATORS if separator in text}
     best = max(fits, key=fits.__getitem__, default=",")
+    if fits.get(best) == 1:
+        return best
     spaced = head(" ")
     width = commonest(map(len, spaced))
     header = next((row for row in spaced if len(row) == width), [])
     if width > 1 and fit(spaced) > fits.get(best, 0) and best not in "".join(header):
         return " "
     return best if fits.get(best) else ","
-
-
-def _read_regular(
-    data: bytes, separator: str, names: list[str], body: list[Record], spelled: Collection[str]
-) -> dict[str, pl.Series] | None:
-    """The columns, or None if the file needs a closer look."""
-    if separator == " " or not separator.isascii():
-        return None
-    above = "".join(islice(lines(data), body[0][0] - 1))
-    if above.count("\r") != above.count("\r\n"):
-        return None
-    # Only a column with decimals is sure to hold no codes, whose spelling matters.
-    decimals = {
-        name
-        for at, name in enumerate(names[:-1])
-        if name not in spelled and any(needed_mark(r[at]) == "." for _, r in body[:20] if r[at:])
-    }
-    for floats in (decimals, set()) if decimals else (decimals,):
-        try:
-            frame = pl.read_csv(
-                data,
-                has_header=False,
-                skip_lines=body[0][0] - 1,
-                separator=separator,
-                schema={name: pl.Float64 if name in floats else pl.String for name in names},
-            )
-        except pl.exceptions.PolarsError:
-            continue
-        return _checked(frame, data, len(above.encode()), separator)
-    return None
-
-
-def _checked(
-    frame: pl.DataFrame, data: bytes, start: int, separator: str
-) -> dict[str, pl.Series] | None:
-    """polars fills up short rows and blank lines, and keeps the quotes that follow a space."""
-    tail = data[-1000:]
-    blank_lines = tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1
-    frame = frame.head(len(frame) - max(blank_lines, 0))
-    quoted = data.find(b'"', start) >= 0
-    texts = pl.col(pl.String).str
-    if quoted and frame.select(pl.any_horizontal(texts.contains('"', literal=True).any())).item():
-        if b' "' in data or b'" ' in data:
-            return None
-    if frame[:, -1].has_nulls():
-        between = data.count(separator.encode(), start)
-        if quoted:
-            inside = texts.count_matches(separator, literal=True).sum()
-            between -= sum(frame.select(inside).row(0))
-        if between != len(frame) * (frame.width - 1):
-            return None
-    return frame.to_dict()

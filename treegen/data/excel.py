@@ -38,6 +38,8 @@ def sheet_records(source: str, data: bytes, sheet: str | None) -> tuple[list[Rec
 
 def _cell(text: str | None, value: float | None) -> str:
     """fastexcel's text has at most nine decimals."""
+    if text in ("true", "false") and value is not None:
+        return text.upper()  # as Excel shows it, and saves it in a CSV file
     if text is None or value is None or number(text) in (None, value):
         return text or ""
     return repr(value)

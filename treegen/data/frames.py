@@ -1,10 +1,11 @@
 """pandas and polars frames."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from treegen.data.encode import side_by_side
 from treegen.data.policy import Stored
 from treegen.data.raw import Raw, column_names
 from treegen.errors import TreegenError
@@ -25,35 +26,44 @@ def from_frame(frame: Any) -> Raw:
             f"The data must be a path, or a pandas or polars frame, not {type(frame).__name__}."
         )
     names = column_names("The frame", list(map(str, frame.columns)))
-    columns, declared = {}, dict[str, Stored]()
-    for name, (_, column) in zip(names, frame.items(), strict=True):
-        columns[name] = _from_pandas(column)
-        if column.dtype.name == "category" or column.dtype.kind == "b":
-            declared[name] = "category"
-        elif column.dtype.kind in "mM":
-            declared[name] = "date"
-    return Raw("The frame", columns, declared=declared)
+    parts = side_by_side(_from_pandas, [column for _, column in frame.items()], len(frame))
+    named = dict(zip(names, parts, strict=True))
+    return Raw(
+        "The frame",
+        {name: part.cells for name, part in named.items()},
+        declared={name: part.stored for name, part in named.items()},
+        typed={name for name, part in named.items() if part.typed},
+    )
 
 
-def _from_pandas(column: Any) -> pl.Series:
+class _Part(NamedTuple):
+    cells: pl.Series
+    stored: Stored
+    typed: bool = False
+
+
+def _from_pandas(column: Any) -> _Part:
     """Unlike polars' own conversion, this needs no pyarrow and takes columns of mixed objects."""
     dtype = column.dtype
     if dtype.kind in "iuf":
         if isinstance(dtype, np.dtype):
-            return pl.Series(column.to_numpy())
-        known = pl.Series(column.to_numpy(dtype.numpy_dtype, na_value=0))
-        return known.scatter(np.flatnonzero(column.isna()), None)
+            return _Part(pl.Series(column.to_numpy()), "number")
+        cells = pl.Series(column.to_numpy(dtype.numpy_dtype, na_value=0))
+        return _Part(cells.scatter(np.flatnonzero(column.isna()), None), "number")
+    if getattr(dtype, "storage", None) == "pyarrow" and dtype.type is str and len(column):
+        return _Part(pl.concat(map(pl.Series, column.array.__arrow_array__().chunks)), "text")
+    stored: Stored = "date" if dtype.kind in "mM" else "text"
     if dtype.name == "category":
-        codes, values = column.array.codes, dtype.categories
-    elif getattr(dtype, "storage", None) == "pyarrow" and dtype.type is str:
-        return pl.Series(column.array.__arrow_array__())
+        codes, values, stored = column.array.codes, dtype.categories, "category"
     else:
         try:
             codes, values = column.factorize()
         except TypeError:  # lists and dictionaries
-            return pl.Series([[]] * len(column), dtype=pl.List(pl.Null))
-    texts = pl.Series([*map(spelled, values), None], dtype=pl.String)
-    return texts.cast(pl.Enum(texts.drop_nulls().unique(maintain_order=True))).gather(codes)
+            return _Part(pl.repeat(None, len(column), eager=True), "nested")
+    texts = list(map(spelled, values := values.to_numpy()))
+    # The code of a missing cell is -1.
+    cells = pl.Series([*texts, None], dtype=pl.Enum(list(dict.fromkeys(texts)))).gather(codes)
+    return _Part(cells, stored, not all(isinstance(value, str) for value in values))
 
 
 def spelled(value: object) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from treegen.data.options import Format
@@ -23,7 +24,7 @@ def find_header(source: str, head: list[Record], reading: Format, known: Collect
     filled = [at for at, (_, cells) in enumerate(head) if extent(cells)]
     if not filled:
         raise TreegenError(f"{source}: it is empty.")
-    rows = [[cell.strip() for cell in head[at][1]] for at in filled]
+    rows = [[cell.lstrip("\ufeff").strip() for cell in head[at][1]] for at in filled]
     if reading.no_header:
         names = [f"column{at + 1}" for at in range(len(rows[0]))]
         return Header(column_names(source, names), filled[0])
@@ -64,9 +65,8 @@ def _after_title(rows: list[list[str]], lines: list[int]) -> int:
             if doubtful is None or not any(_recurs(cells, rows[at + 1 :])):
                 return at
             break
-        if several and lines[at + 1] == lines[at] + 1:
-            if abs(extent(cells) - full) <= 1 and at == 0:
-                return at
+        if several and not at and lines[1] == lines[0] + 1 and abs(extent(cells) - full) <= 1:
+            break  # more likely a header with a fault than a title
         if several and doubtful is None:
             doubtful = at
     return doubtful or 0
@@ -74,13 +74,10 @@ def _after_title(rows: list[list[str]], lines: list[int]) -> int:
 
 def _recurs(cells: list[str], below: list[list[str]]) -> list[bool]:
     """For each cell, whether it is like those below it: one of them, or a number among numbers."""
-    rows = [row for row in below if row != cells]
+    columns = zip_longest(cells, *(row for row in below if row != cells), fillvalue="")
     return [
-        cell not in BLANKS
-        and any(
-            row[at] == cell or (is_number(cell) and is_number(row[at])) for row in rows if row[at:]
-        )
-        for at, cell in enumerate(cells)
+        cell not in BLANKS and (cell in others or (is_number(cell) and any(map(is_number, others))))
+        for cell, *others in islice(columns, len(cells))
     ]
 
 
@@ -88,12 +85,12 @@ def _is_data(cells: list[str], below: list[list[str]]) -> bool:
     """Whether the row that should hold the names is like the rows below it."""
     if cells == list(map(str, range(len(cells)))):  # as pandas names columns
         return False
-    for at, cell in enumerate(cells):
+    alike = _recurs(cells, below)
+    for at, cell in enumerate(cells if any(alike) else ()):
         if not is_marker(cell) and not is_number(cell):
             column = [row[at] for row in below if row[at:] and not is_marker(row[at])]
             if column and all(map(is_number, column)):
                 return False
-    alike = _recurs(cells, below)
     # Years and wavelengths name columns too, so numbers alone prove nothing.
     texts = sum(same and not is_number(cell) for cell, same in zip(cells, alike, strict=True))
     return sum(alike) * 2 >= sum(c not in BLANKS for c in cells) and (

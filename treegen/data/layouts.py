@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from treegen.data.delimited import lines, words
+from treegen.data.content import Content, lines
+from treegen.data.delimited import words
 from treegen.data.raw import Raw, Record, column_names, counted, fitted, from_records
 from treegen.data.spelling import is_number, shown
 from treegen.errors import TreegenError
@@ -13,7 +14,7 @@ from treegen.limits import MAX_COLUMNS
 Token = tuple[int, str]  # a line number and a word
 
 
-def read_layout(source: str, data: bytes) -> Raw | None:
+def read_layout(source: str, data: Content) -> Raw | None:
     """None if the text is in neither layout."""
     start = list(islice(_tokens(data), 3))
     if len(start) < 3 or not (width := _count(start[0])):
@@ -33,7 +34,7 @@ def read_layout(source: str, data: bytes) -> Raw | None:
     return None
 
 
-def _tokens(data: bytes) -> Iterator[Token]:
+def _tokens(data: Content) -> Iterator[Token]:
     return ((number, word) for number, line in enumerate(lines(data), 1) for word in words(line))
 
 

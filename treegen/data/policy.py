@@ -44,7 +44,7 @@ class Profile:
     name: str
     stored: Stored  # the type that the source declares; "text" leaves it to the cells
     cells: int
-    # Different values. Of a column of numbers alone, it is read only if `may_be_key`, or for a label.
+    # Different values. If all are numbers, this is needed only for a label or if `may_be_key`.
     distinct: int = 0
     texts: tuple[str, ...] = ()  # the first SAMPLE in code-point order; not needed for numbers
     has_na: bool = False  # some cell is exactly NA
@@ -79,10 +79,11 @@ def is_code(column: Profile) -> bool:
     if not column.digits:
         return False
     # Fixed-width records pad amounts too. Unlike codes, those crowd at zero and then thin out.
-    crowded = column.zeros >= column.numbers / 10 and column.padded >= column.numbers * 3 / 4
+    small = column.zeros + column.padded
+    crowded = column.zeros >= column.numbers / 10 and small >= column.numbers * 3 / 4
     if crowded and FEW < column.distinct < column.high / 2:
         return False
-    return bool(column.padded) or max(-column.low, column.high) > 2**53
+    return bool(column.padded) or max(-column.low, column.high) >= 2**53
 
 
 def na_is_unknown(columns: Collection[Profile], quotes_text: bool = False) -> set[str]:
@@ -107,7 +108,11 @@ def _holds_codes(column: Profile) -> bool:
 
 def may_be_key(column: Profile) -> bool:
     """Whether a column of numbers needs its distinct values counted."""
-    return column.whole and column.high - column.low + 1 >= 0.9 * column.numbers
+    span = column.high - column.low + 1
+    if not column.whole or span < 0.9 * column.numbers:
+        return False
+    long = column.low >= 1e8 and column.high < 10 * column.low  # as telephone numbers are
+    return long or span <= 1.1 * column.numbers or bool(_KEY_NAME.search(column.name))
 
 
 def why_left_out(column: Profile) -> str | None:
@@ -129,14 +134,13 @@ def why_left_out(column: Profile) -> str | None:
     if cells < 8:  # too few to tell
         return None
     if is_numbers:
+        span = column.high - column.low + 1
         if column.distinct < cells:
             return None
-        # Some rows may have been deleted.
-        dense = column.high - column.low < (1.1 if cells >= 50 else 1) * cells
-        if dense and (column.low in (0, 1) or cells >= 50):
+        # In a long table, some rows may have been deleted.
+        if (span == cells and column.low in (0, 1)) or 50 <= cells >= span / 1.1:
             return ROW_NUMBER
-        long = cells >= 20 and 1e8 <= column.low and column.high < 10 * column.low
-        return IDENTIFIER if long and column.high - column.low >= 100 * cells else None
+        return IDENTIFIER if cells >= 20 and span >= 100 * cells and column.low >= 1e8 else None
     if column.distinct > max(20, cells / 10) and _most(column, _is_prose, 0.5):
         return "it holds free text"
     rarely_repeats = cells >= 50 and column.distinct > cells * 0.6

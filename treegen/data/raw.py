@@ -1,6 +1,6 @@
 """A table as its source holds it, before any column has a kind."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -23,6 +23,7 @@ class Raw:
     columns: Mapping[str, pl.Series]
     line: Callable[[int], int] | None = None  # of a row; None if the source has no lines
     declared: Mapping[str, Stored] = field(default_factory=dict)
+    typed: Collection[str] = ()  # columns of text that stands for numbers or booleans
     label: str | None = None  # if the source says which column that is
     separator: str | None = None
     quotes_text: bool = False  # as R does, so that a bare NA is no text
@@ -109,4 +110,7 @@ def fitted(source: str, record: Record, width: int) -> Record:
 
 def extent(cells: Sequence[str]) -> int:
     """How many cells there are, up to the last that is filled."""
-    return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
+    at = len(cells)
+    while at and not cells[at - 1].strip():
+        at -= 1
+    return at

@@ -41,7 +41,10 @@ def read_training(
     label = roles.label if roles.label is not None or not previous else previous.label
     spelled = {name for name in kinds if kinds[name] == "category"} | {label or ""}
     raw = load(
-        source, reading, known=(*kinds, *roles.ignore, *filter(None, [label])), spelled=spelled
+        source,
+        reading,
+        known=(*kinds, *roles.ignore, *filter(None, [label, roles.weight])),
+        spelled=spelled,
     )
     try:
         label = policy.label_column(list(raw.columns), roles, label or raw.label)
@@ -59,8 +62,8 @@ def read_training(
         column = columns[name]
         if (kinds.get(name) or policy.kind(column.profile)) == "number":
             return Feature(name, "number"), column.numbers(_REMEDY)
-        listed, codes = column.categories()
-        return Feature(name, "category", listed), codes
+        listed, codes = column.texts
+        return Feature(name, "category", tuple(listed)), codes
 
     def settles(keys: list[str]) -> bool:
         arrays = [*(array for _, array in used.values()), *(values(key)[1] for key in keys)]
@@ -148,8 +151,7 @@ def _classes(
             f"{column.raw.source}: {shown(column.name)} has {count:,} classes, and the limit is "
             f"{MAX_CLASSES:,}. Choose another column with --label."
         )
-    classes, codes = column.categories()
-    return classes, codes - 1
+    return tuple(column.texts.values), column.texts.codes - 1
 
 
 def _left_out_note(column: Column, why: str) -> str:

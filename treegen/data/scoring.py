@@ -1,16 +1,17 @@
 """Read a file or frame for trained models: their columns, with their kinds."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from decimal import Decimal, InvalidOperation
 
 import numpy as np
 
-from treegen.data.columns import Column, Texts, prepared, recoded
+from treegen.data.columns import Column, prepared
+from treegen.data.encode import Texts
 from treegen.data.options import Format
 from treegen.data.raw import Raw, counted
 from treegen.data.sources import Source, load
-from treegen.data.spelling import folded, is_marker, number, shown
+from treegen.data.spelling import folded, is_marker, loose, shown
 from treegen.data.table import Array, Table
 from treegen.errors import TreegenError, nearest
 from treegen.rules.rulelist import RuleList
@@ -54,7 +55,7 @@ def read_scoring(
             continue
         listed = {value for _, feature in uses for value in feature.values}
         texts = _as_spelled(column, listed)
-        values, arrays[name] = recoded(texts, sorted(set(texts.values)))
+        values, arrays[name] = _recoded(texts, sorted(set(texts.values)))
         features.append(Feature(name, "category", tuple(values)))
         if all(model.lists_in_full(feature) for model, feature in uses):
             notes += _unseen(features[-1], arrays[name], listed)
@@ -64,16 +65,13 @@ def read_scoring(
     if labels and label in found:
         texts = _as_spelled(columns[found[label]], classes)
         classes |= set(texts.values) - {"NA"}
-        answers = recoded(texts, sorted(classes)).codes - 1
+        answers = _recoded(texts, sorted(classes)).codes - 1
     schema = Schema(label, tuple(sorted(classes)), tuple(features))
     return Table(schema, raw.size, arrays, answers, notes=tuple(notes))
 
 
 def _matched(raw: Raw, names: list[str], known: Collection[str]) -> dict[str, str]:
     """Each name's column: the one so named, or the only one that differs in case and spaces."""
-
-    def loose(name: str) -> str:
-        return re.sub("[ _]", "", folded(name))
 
     found = {name: name.strip() for name in names if name.strip() in raw.columns}
     spare, rivals = defaultdict(list), defaultdict(list)
@@ -99,13 +97,26 @@ def _as_spelled(column: Column, listed: Collection[str]) -> Texts:
     if not column.is_typed:
         return column.texts
 
-    def meaning(text: str) -> object:
-        value = number(text)
-        # Digits stay exact, even beyond 2**53.
-        return text.lower() if value is None else int(text) if text[:99].isdecimal() else value
+    spellings = {_meaning(value): value for value in sorted(listed, reverse=True)}
+    return Texts([v if v in listed else spellings.get(_meaning(v), v) for v in values], codes)
 
-    spellings = {meaning(value): value for value in sorted(listed, reverse=True)}
-    return Texts([v if v in listed else spellings.get(meaning(v), v) for v in values], codes)
+
+def _meaning(text: str) -> object:
+    """What is left of a spelling once it is read as a number or a boolean."""
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return text.lower()
+    return text if number.is_nan() else number
+
+
+def _recoded(texts: Texts, values: list[str]) -> Texts:
+    """The same cells over other values. One that is not among them becomes unknown."""
+    if values == texts.values:
+        return texts
+    codes = {value: code for code, value in enumerate(values, 1)}
+    table = np.array([0, *(codes.get(value, 0) for value in texts.values)], np.int32)
+    return Texts(values, table.take(texts.codes))
 
 
 def _unseen(feature: Feature, codes: Array, listed: Collection[str]) -> list[str]:

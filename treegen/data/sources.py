@@ -1,20 +1,17 @@
 """Open a path, standard input or a frame, and hand it to the reader for its format."""
 
-import gzip
 import json
 import os
 import re
-import sys
-import zlib
 from collections.abc import Collection
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from treegen.data.content import Content, as_utf8, lines, read_bytes
 from treegen.data.declared import read_arff, read_c45
-from treegen.data.delimited import lines, read_delimited
+from treegen.data.delimited import read_delimited
 from treegen.data.excel import sheet_records
 from treegen.data.frames import from_frame, from_polars
 from treegen.data.header import HEAD, find_header
@@ -23,7 +20,7 @@ from treegen.data.options import Format
 from treegen.data.raw import Raw, extent, from_records
 from treegen.data.tidy import tidied
 from treegen.errors import TreegenError
-from treegen.limits import MAX_BYTES, MAX_ROWS
+from treegen.limits import MAX_ROWS
 
 Source = Any  # a path, "-" for standard input, or a pandas or polars frame
 
@@ -60,21 +57,21 @@ def _read_file(
     labels: Collection[str] | None,
 ) -> Raw:
     source = "Standard input" if path == "-" else path
-    data = _read_bytes(path, source)
-    if data.startswith(_WORKBOOKS):
-        records, notes = sheet_records(source, data, reading.sheet)
+    data = read_bytes(path, source)
+    if data[:4] in _WORKBOOKS:
+        records, notes = sheet_records(source, data[:], reading.sheet)
         records = records[max((reading.header_line or 1) - 1, 0) :]
         records = [record for record in records if extent(record[1])]
         names, skip, more = find_header(source, records[:HEAD], reading, known)
         return tidied(from_records(source, names, records[skip:], notes=(*notes, *more)), labels)
     if reading.sheet is not None:
         raise TreegenError(f"{source}: --sheet is for workbooks, and this is none.")
-    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+    if data[:4] == data[-4:] == b"PAR1":
         try:
-            return from_polars(source, pl.read_parquet(data))
+            return from_polars(source, pl.read_parquet(data[:]))
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             raise TreegenError(f"{source}: this Parquet file is damaged.") from None
-    data = _as_utf8(source, data, reading.encoding)
+    data = as_utf8(source, data, reading.encoding)
     stem, suffix = os.path.splitext(re.sub(r"(?i)\.gz$", "", path))  # noqa: PTH122
     if suffix.lower() == ".names":
         if not (cases := _beside(stem, ".data")):
@@ -92,44 +89,8 @@ def _read_file(
     return tidied(read_delimited(source, data, reading, known, spelled), labels)
 
 
-def _read_bytes(path: str, source: str) -> bytes:
-    try:
-        if path == "-":
-            data = sys.stdin.buffer.read()
-        else:
-            data = Path(path).read_bytes()
-        if data.startswith(b"\x1f\x8b"):
-            unpacked = BytesIO()
-            with gzip.open(BytesIO(data)) as packed:
-                while unpacked.write(packed.read(1 << 24)):
-                    if unpacked.tell() > MAX_BYTES:
-                        raise TreegenError(f"{source}: the limit is {MAX_BYTES:,} bytes, unpacked.")
-            data = unpacked.getvalue()
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise TreegenError(f"{source}: this gzip file is damaged or cut short.") from None
-    except OSError as error:
-        raise TreegenError(f"{source}: cannot read it: {error.strerror}.") from None
-    return data
-
-
-def _read_text(path: str, reading: Format) -> bytes:
-    return _as_utf8(path, _read_bytes(path, path), reading.encoding)
-
-
-def _as_utf8(source: str, data: bytes, encoding: str) -> bytes:
-    remedy = "If it is text, name its encoding with --encoding, such as gb18030, utf-16 or cp1252."
-    try:
-        if encoding != "utf-8" or not data.isascii():
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-    except LookupError:
-        raise TreegenError(f"--encoding: there is no text encoding {encoding!r}.") from None
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise TreegenError(f"{source}, line {line}: this is not {encoding}. {remedy}") from None
-    if (at := data.find(b"\0")) >= 0:
-        line = data.count(b"\n", 0, at) + 1
-        raise TreegenError(f"{source}, line {line}: a zero byte, as in a binary file. {remedy}")
-    return data
+def _read_text(path: str, reading: Format) -> Content:
+    return as_utf8(path, read_bytes(path, path), reading.encoding)
 
 
 def _beside(stem: str, suffix: str) -> str | None:
@@ -137,11 +98,11 @@ def _beside(stem: str, suffix: str) -> str | None:
     return next((stem + ending for ending in endings if Path(stem + ending).is_file()), None)
 
 
-def _read_json(source: str, data: bytes) -> Raw:
+def _read_json(source: str, data: Content) -> Raw:
     """One object a line, or an array of objects."""
     is_array = data[:100].lstrip().startswith(b"[")
     try:
-        frame = (pl.read_json if is_array else pl.read_ndjson)(data, infer_schema_length=None)
+        frame = (pl.read_json if is_array else pl.read_ndjson)(data[:], infer_schema_length=None)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         where = source
         for number, line in enumerate(() if is_array else lines(data), 1):

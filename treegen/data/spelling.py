@@ -45,7 +45,7 @@ def _narrow(sign: str) -> str:
 
 
 def is_number(text: str) -> bool:
-    return number(text) is not None or number(text, ",") is not None
+    return bool(may_be_number(text)) and (number(text), number(text, ",")) != (None, None)
 
 
 def needed_mark(text: str) -> str | None:
@@ -66,6 +66,11 @@ def without_unit(texts: Collection[str]) -> tuple[str, dict[str, str]]:
 def folded(text: str) -> str:
     """The same for texts that differ only in letter case, Unicode form or runs of spaces."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def loose(name: str) -> str:
+    """The same for column names that differ only in letter case and spaces."""
+    return re.sub("[ _]", "", folded(name))
 
 
 def shown(text: str) -> str:

@@ -1,13 +1,14 @@
 """Drop what people put in a table that is no data: empty rows and columns, units and totals."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from math import isclose
 
 import numpy as np
 import polars as pl
 
+from treegen.data.encode import encode
 from treegen.data.header import HEAD
 from treegen.data.raw import Raw
 from treegen.data.spelling import is_marker, is_number, number
@@ -49,35 +50,38 @@ def _is_padding(name: str, column: pl.Series) -> bool:
 
 def _rows_like(raw: Raw, cells: Iterable[str]) -> Array:
     """The rows that hold just these cells. Each column narrows the search for the next."""
-    rows = None
-    pairs = sorted(
-        zip(raw.columns.values(), cells, strict=True), key=lambda p: p[0].dtype == pl.String
-    )
-    for column, cell in pairs:
-        part = column if rows is None else column.gather(rows)
-        cell = "" if cell.startswith("Unnamed: ") else cell
-        if part.dtype == pl.String:
-            same = _trimmed(part).str.strip_prefix("\ufeff") == cell
-        else:
-            same = part.is_null() & (not cell)
-        found = same.arg_true().to_numpy()
-        rows = found if rows is None else rows[found]
+    rows = np.arange(raw.size)
+    # Numbers first, and then from the label back, since those are the quickest to look through.
+    pairs = list(zip(raw.columns.values(), cells, strict=True))[::-1]
+    for column, cell in sorted(pairs, key=lambda pair: pair[0].dtype == pl.String):
         if not len(rows):
             break
-    return np.empty(0, int) if rows is None else rows
+        cell = "" if cell.startswith("Unnamed: ") else cell
+        part = column if len(rows) == raw.size else column.gather(rows)
+        if part.dtype != pl.String:
+            rows = rows[:0] if cell else rows[part.is_null().to_numpy()]
+        else:
+            # Files that were joined end to end may each bring a byte-order mark.
+            found = encode(part, lambda text: text.lstrip("\ufeff").strip() or None)
+            code = found.values.index(cell) + 1 if cell in found.values else -1 if cell else 0
+            rows = rows[found.codes == code]
+    return rows
 
 
 def _row(raw: Raw, at: int) -> list[str]:
     return ["" if (cell := c[at]) is None else str(cell).strip() for c in raw.columns.values()]
 
 
+def _cells(part: pl.Series) -> Iterator[str]:
+    """Those that are not unknown."""
+    texts = (str(cell).strip() for cell in part.to_list() if cell is not None)
+    return (text for text in texts if not is_marker(text))
+
+
 def _holds_numbers(column: pl.Series) -> bool:
-    """Judged by the first rows, but for the very first."""
-    cells = (
-        str(cell).strip() for cell in column[1 : min(HEAD, len(column) - 1)] if cell is not None
-    )
-    known = (cell for cell in cells if not is_marker(cell))
-    return is_number(next(known, "")) and all(map(is_number, known))
+    """Judged by the first rows, without the very first and the very last."""
+    cells = _cells(column[1 : min(HEAD, len(column) - 1)])
+    return is_number(next(cells, "")) and all(map(is_number, cells))
 
 
 def _occurs_once(column: pl.Series, cell: str) -> bool:
@@ -94,13 +98,13 @@ def _starts_with_units(raw: Raw) -> bool:
         for c, cell in zip(raw.columns.values(), cells, strict=True)
         if not is_marker(cell)
     ]
-    if not filled or not all(_occurs_once(column, cell) for column, cell in filled):
-        return False
     if all(map(_is_unit, cells)):  # but not intervals, which are bracketed all the way down
-        return not any(_is_unit(cell) for cell in _row(raw, 1) if cell)
-    above_numbers = sum(_holds_numbers(column) for column, _ in filled)
-    # `more,large` may open a lookup table that goes on with `2,small`.
-    return above_numbers > 1 or (above_numbers == 1 and (len(filled) == 1 or raw.size > 20))
+        likely = not any(_is_unit(cell) for cell in _row(raw, 1) if cell)
+    else:
+        above_numbers = sum(_holds_numbers(column) for column, _ in filled)
+        # `more,large` may open a lookup table that goes on with `2,small`.
+        likely = above_numbers > 1 or (above_numbers == 1 and (len(filled) == 1 or raw.size > 20))
+    return bool(filled) and likely and all(_occurs_once(column, cell) for column, cell in filled)
 
 
 def _ends_with_totals(raw: Raw) -> bool:
@@ -117,10 +121,11 @@ def _ends_with_totals(raw: Raw) -> bool:
 
 
 def _is_sum(column: pl.Series, cell: str) -> bool:
-    total = number(cell) or number(cell, ",") or 0
-    for part in (column[: min(HEAD, len(column) - 1)], column[:-1]):
-        values = part.cast(pl.String).str.strip_chars().str.replace(",", ".", literal=True)
-        above = values.cast(pl.Float64, strict=False).drop_nulls().drop_nans().to_numpy()
-        if not len(above) or total <= above.max():
-            return False
-    return isclose(total, above.sum(), rel_tol=1e-4)
+    for mark in ".,":
+        total = number(cell, mark) or 0
+        # Nearly every row that is no total fails on the first few.
+        if all(total > (number(text, mark) or 0) for text in _cells(column[:-1].head(HEAD))):
+            above = [number(text, mark) or 0 for text in _cells(column[:-1])]
+            if total > max(above, default=total) and isclose(total, sum(above), rel_tol=1e-6):
+                return True
+    return False
