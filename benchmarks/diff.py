@@ -3,7 +3,6 @@
 Each time is a whole command, start-up and parsing included.
 """
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -50,9 +49,12 @@ def cases(folder):
     edited = [s.replace("then no", "then yes") if n % 50 == 0 else s for n, s in enumerate(lines)]
     (folder / "edited.rules").write_text("\n".join(edited))
     yield "1% of the rules relabelled", old, folder / "edited.rules"
+    treegen.train(frame[: rows * 11 // 10], algorithm="id3", previous=old).save(
+        folder / "from.rules"
+    )
+    yield "--from, 10% more rows", old, folder / "from.rules"
     yield "plain retrain, 1% more rows", old, saved("more", frame, rows * 101 // 100)
-    yield "same problem, other rows", old, saved("other", frame.reverse())
-    for width in (4, 10, 20):
+    for width in (4, 20):
         pair = (saved(f"{width}-{seed}", table(seed, width)) for seed in (1, 2))
         yield f"unrelated, {width} features", *pair
 
@@ -60,18 +62,19 @@ def cases(folder):
 def measure(name, old, new):
     def run(*flags):
         command = [sys.executable, "-m", "treegen", "diff", old, new, *flags]
-        return subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
+        return subprocess.run(command, capture_output=True, check=False).stdout
 
     outputs = []
-    text = best_time(run, repeats=3, seconds=3)
-    complete = best_time(lambda: outputs.append(run("--format", "json")), repeats=3, seconds=3)
-    pairs = len(treegen.diff(treegen.load(old), treegen.load(new)).pairs)
-    regions = len(json.loads(outputs[0])["regions"])
-    size = f"{len(outputs[0]) / 1e6:.1f} MB"
-    return name, f"{pairs:,}", f"{regions:,}", f"{text:.2f} s", f"{complete:.2f} s", size
+    text = best_time(run, repeats=2, seconds=2)
+    complete = best_time(lambda: outputs.append(run("--format", "json")), repeats=2, seconds=2)
+    row = [name, f"{len(treegen.diff(old, new).pairs):,}", f"{text:.1f} s"]
+    if not outputs[0]:
+        return [*row, f"refused in {complete:.1f} s", "", ""]
+    regions = outputs[0].count(b'{"when": ')
+    return [*row, f"{complete:.1f} s", f"{regions:,}", f"{len(outputs[0]) / 1e6:,.2f} MB"]
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        header = ["Pair of models", "Disagreeing pairs", "Regions", "Text", "JSON", "JSON size"]
+        header = ["Pair of models", "Disagreeing pairs", "Text", "JSON", "Regions", "JSON size"]
         print_table(header, (measure(*case) for case in cases(Path(folder))))

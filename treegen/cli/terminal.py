@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from itertools import islice
 
 
 def has_colour() -> bool:
@@ -11,4 +12,7 @@ def has_colour() -> bool:
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{line}\n" for line in lines)
+    """In batches, because standard output may be unbuffered."""
+    rest = iter(lines)
+    while batch := list(islice(rest, 1000)):
+        sys.stdout.write("\n".join(batch) + "\n")

@@ -86,6 +86,7 @@ class Report:
             "data": impact and {"size": impact.size, **impact.total._asdict()},
         }
         yield json.dumps(head)[:-1] + ', "regions": ['
+        encode = json.JSONEncoder(check_circular=False).encode
         for at, (region, tally) in enumerate(ranked, 1):
             old, new = region.answers
             item: dict[str, object] = {"when": region.when, "old": old.label, "new": new.label}
@@ -93,7 +94,7 @@ class Report:
                 item |= {"old_proba": dict(old.proba), "new_proba": dict(new.proba)}
             item["example"] = region.example
             item |= tally._asdict() if tally else {"rows": None}
-            yield json.dumps(item) + "," * (at < len(ranked))
+            yield encode(item) + "," * (at < len(ranked))
         yield "]}"
 
     @property
@@ -164,7 +165,7 @@ class Report:
 
     def entry(self, region: Region, tally: "Tally | None") -> Entry:
         box, example = region.conditions, region.example
-        when = self.diff.wording(box)
+        when = region.when
         if self.limit and box:
             when = " and ".join(brief(self.diff.schema.by_name[n], c) for n, c in box.items())
         counts = {k: n for k, n in tally._asdict().items() if n is not None} if tally else {}

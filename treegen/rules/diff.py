@@ -8,13 +8,13 @@ from math import inf
 from typing import NamedTuple
 
 from treegen.errors import TreegenError
-from treegen.rules.conditions import Box, Condition
+from treegen.rules.conditions import Box
 from treegen.rules.diff_align import aligned
 from treegen.rules.diff_merge import Codec, Piece, merged
 from treegen.rules.diff_pairs import Disagreements, Pair
 from treegen.rules.diff_schema import schema_changes
 from treegen.rules.rulelist import RuleList
-from treegen.rules.write import box_writer, number_text, quoted
+from treegen.rules.write import condition_text, number_text, quoted
 from treegen.schema import Value
 
 # Two unrelated trees can disagree in as many places as the product of their sizes.
@@ -56,14 +56,13 @@ class Region:
     @property
     def when(self) -> str:
         """The conditions, worded as in a rules file."""
-        return self.diff.wording(self.conditions)
+        return " and ".join(map(self.diff.clause, self.piece.box.values())) or "true"
 
     @property
     def example(self) -> dict[str, Value]:
         """An input inside, with every feature of both models. None is unknown."""
         row: dict[str, Value] = dict.fromkeys(self.diff.schema.by_name)
-        for name, condition in self.conditions.items():
-            row[name] = self.diff.example_cell(name, condition)
+        row.update(map(self.diff.cell, self.piece.box.values()))
         return row
 
     def __str__(self) -> str:
@@ -83,8 +82,8 @@ class Diff:
         self.has_proba = old.has_proba and new.has_proba
         self.pairs = Disagreements(self._answered(self.old), self._answered(self.new))
         self.codec = Codec(self.schema)
-        self.wording = box_writer(self.schema)
-        self.example_cell = cache(self._example_cell)
+        # Regions share most of their conditions, so these are remembered by token.
+        self.clause, self.cell = cache(self._clause), cache(self._cell)
 
     @cached_property
     def equivalent(self) -> bool:
@@ -132,11 +131,16 @@ class Diff:
 
         return [(rule.conditions, answer(rule.label, rule.proba)) for rule in rules.rules]
 
-    def _example_cell(self, name: str, condition: Condition) -> Value:
+    def _clause(self, token: int) -> str:
+        feature = self.schema.by_name[self.codec.names[token]]
+        return condition_text(feature, self.codec.conditions[token])
+
+    def _cell(self, token: int) -> tuple[str, Value]:
+        name, condition = self.codec.names[token], self.codec.conditions[token]
         if name in self.retyped:
-            return self.retyped[name].example(condition)
+            return name, self.retyped[name].example(condition)
         cell = condition.example(self.schema.by_name[name])
-        return "inf" if cell == inf else cell  # JSON has no such number
+        return name, "inf" if cell == inf else cell  # JSON has no such number
 
 
 def diff_rules(old: RuleList, new: RuleList) -> Diff:

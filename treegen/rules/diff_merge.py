@@ -24,6 +24,7 @@ class Codec:
     def __init__(self, schema: Schema) -> None:
         self.whole = {feature.name: everything(feature) for feature in schema.features}
         self.conditions: dict[int, Condition] = {}
+        self.names: dict[int, str] = {}
         self.random = Random(0)
         self.token = cache(self._token)
         self.meet = cache(self._meet)
@@ -31,11 +32,11 @@ class Codec:
     def _token(self, name: str, condition: Condition) -> int:
         while (token := self.random.getrandbits(54)) in self.conditions:
             pass
-        self.conditions[token] = condition
+        self.names[token], self.conditions[token] = name, condition
         return token
 
-    def _meet(self, name: str, one: int, other: int) -> int:
-        return self.token(name, self.conditions[one] & self.conditions[other])
+    def _meet(self, one: int, other: int) -> int:
+        return self.token(self.names[one], self.conditions[one] & self.conditions[other])
 
     def encode(self, box: Box) -> Coded:
         return {name: self.token(name, condition) for name, condition in box.items()}
@@ -45,9 +46,8 @@ class Codec:
 
     def intersection(self, one: Coded, other: Coded) -> Coded:
         box = one | other
-        for name in one:
-            if name in other:
-                box[name] = self.meet(name, one[name], other[name])
+        for name in one.keys() & other.keys():
+            box[name] = self.meet(one[name], other[name])
         return box
 
     def get(self, box: Coded, name: str) -> Condition:
@@ -156,7 +156,7 @@ class _Pile:
             permutations((one, other)), permutations(names)
         ):
             inner, outer = narrow.get(across), wide.get(across)
-            if inner is None or (outer is not None and meet(across, inner, outer) != inner):
+            if inner is None or (outer is not None and meet(inner, outer) != inner):
                 continue
             if union := get(narrow, along).joined(get(wide, along)):
                 rest = get(wide, across).without(get(narrow, across))
