@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from treegen.collector import collector_paused
 from treegen.data.options import Format, Roles
 from treegen.data.read import Source, read_training
 from treegen.data.table import Table
@@ -20,6 +21,7 @@ class Trained:
     rules: RuleList
 
 
+@collector_paused()
 def train_rules(
     source: Source,
     reading: Format,

@@ -58,7 +58,7 @@ def grow(
     """The unpruned tree, and each number column's distinct values, which its codes refer to."""
     features = table.schema.features
     block = new_block(table, weights, len(features))
-    budget = min(max(block.size, 200_000), TASK_CELLS)
+    budget = min(max(block.size // 2, 200_000), TASK_CELLS)
     run = runnable(grow_subtree, fast)
     own = threading.local()
 

@@ -13,7 +13,7 @@ from treegen.learn.grown import Grown, as_tree
 from treegen.learn.kernels import pruning
 from treegen.learn.kernels.entropy import fill_table
 from treegen.learn.kernels.jit import is_loaded, runnable
-from treegen.learn.kernels.layout import C45, COMPACT, ID3, ONE, SIZE, Settings
+from treegen.learn.kernels.layout import C45, COMPACT, ID3, ONE, SIZE, SLACK, Settings
 from treegen.learn.options import Training
 from treegen.learn.thresholds import shortest_between
 from treegen.schema import Schema
@@ -21,6 +21,8 @@ from treegen.tree import Tree
 
 # Up to here, the plain kernels finish about as soon as numba would have started.
 SMALL_CELLS = 10_000
+# From here on, `compact` grows no test for a single row: pruning would all but surely drop it.
+LARGE_ROWS = 2_000
 UNLIMITED = 1 << 31
 
 
@@ -38,9 +40,13 @@ class Learner:
         runnable(fill_table, self.fast)(entropy_table)
         least = training.min_rows or (2 if self.algorithm == "c45" else 0)
         depth = UNLIMITED if training.max_depth is None else training.max_depth
+        few_errors = SLACK if self.algorithm == "c45" else 0
+        if self.algorithm == "compact" and weight >= LARGE_ROWS * ONE:
+            few_errors = ONE
         self.settings = Settings(
             algorithm={"id3": ID3, "c45": C45, "compact": COMPACT}[self.algorithm],
             min_weight=max(int(min(least, UNLIMITED - 1) * ONE), 1),
+            few_errors=few_errors,
             max_depth=int(min(depth, UNLIMITED)),
             training_weight=weight,
             value_counts=np.array(

@@ -16,11 +16,20 @@ def rank_category(codes: Array, tags: Array, entries: Array) -> None:
 
 def rank_number(numbers: Array, tags: Array, entries: Array) -> Array:
     """Fill `entries`, and return the distinct numbers: code c is the one at c - 1."""
+    low, high = float(numbers.min()), float(numbers.max())
+    if high - low < len(numbers) and (numbers == np.floor(numbers)).all():
+        # Whole numbers in a short range get their ranks by counting, in half the time.
+        steps = (numbers - low).astype(np.intp)
+        occurs = np.bincount(steps) > 0
+        rank_category(occurs.cumsum().take(steps), tags, entries)
+        return np.asarray(np.flatnonzero(occurs) + low)
+
     # No finite threshold lies between -inf and the least double, so they count as one.
     numbers = np.maximum(numbers, -LARGEST)
     unknown = np.isnan(numbers)
     numbers[unknown] = -np.inf
-    order, numbers = _sorted(numbers)
+    order = numbers.argsort()
+    numbers = numbers.take(order)
     is_new = np.empty(len(numbers), bool)
     is_new[:1] = not unknown.any()
     np.not_equal(numbers[1:], numbers[:-1], out=is_new[1:])
@@ -30,21 +39,4 @@ def rank_number(numbers: Array, tags: Array, entries: Array) -> Array:
     if is_new.all():
         return numbers
     entries.sort()  # by class within a value, so that the search can skip through runs
-    return numbers[is_new]
-
-
-def _sorted(numbers: Array) -> tuple[Array, Array]:
-    """The sorting order and the sorted numbers, some times faster than `argsort` gives them."""
-    # Sort the numbers with their row in place of their last bits.
-    mask = (1 << len(numbers).bit_length()) - 1
-    bits = numbers.view(np.int64)
-    order = bits ^ (bits >> 63 & np.iinfo(np.int64).max)
-    order &= ~mask
-    order |= np.arange(len(numbers))
-    order.sort()
-    order &= mask
-    numbers = numbers.take(order)
-    if (numbers[1:] < numbers[:-1]).any():  # some differed in those bits alone
-        repair = numbers.argsort(kind="stable")
-        return order.take(repair), numbers.take(repair)
-    return order, numbers
+    return np.asarray(numbers[is_new])

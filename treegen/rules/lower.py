@@ -106,12 +106,15 @@ class _Shapes:
 
 def _merged(siblings: list[tuple[Condition, int]]) -> Branches:
     """Join the branches that behave alike, wherever their union is one condition."""
+    siblings.sort()
+    if len({shape for _, shape in siblings}) == len(siblings):
+        return tuple(siblings)
     merged: list[tuple[Condition, int]] = []
     latest: dict[int, int] = {}
-    for condition, shape in sorted(siblings, key=lambda branch: branch[0].sort_key()):
+    for condition, shape in siblings:
         if shape in latest and (union := merged[latest[shape]][0].joined(condition)):
             merged[latest[shape]] = union, shape
         else:
             latest[shape] = len(merged)
             merged.append((condition, shape))
-    return tuple(merged)
+    return tuple(sorted(merged))

@@ -3,6 +3,7 @@
 import re
 from math import inf, nextafter
 
+from treegen.collector import collector_paused
 from treegen.errors import TreegenError, nearest
 from treegen.limits import MAX_LINE_LENGTH, MAX_RULES
 from treegen.rules.conditions import Condition, Subset, everything, interval, subset
@@ -17,6 +18,7 @@ _RULE_START = re.compile(r"\s*if\s")
 _SEPARATOR = re.compile(rf'{STRING}|["#].*|\s(and|then)(?=\s|$)')
 
 
+@collector_paused()
 def parse_rules(text: str, source: str = "rules") -> RuleList:
     """Read rules, and reject a gap or an overlap. `source` names the file in messages."""
     header: list[Tokens] = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from treegen.rules.conditions import Box, Condition, Subset, everything, subset
@@ -84,9 +84,14 @@ def ordered(schema: Schema, rules: Iterable[Rule]) -> RuleList:
     return RuleList(schema, tuple(sorted(rules, key=position)))
 
 
-def position(rule: Rule) -> list[tuple[str, tuple[float, ...]]]:
+def position(rule: Rule) -> list[tuple[str | float, ...]]:
     """A rule's place depends on that rule alone, so a change moves no other line."""
-    return [(name, condition.sort_key()) for name, condition in rule.conditions.items()]
+    return list(map(_place, rule.conditions.items()))
+
+
+@lru_cache(maxsize=1 << 12)
+def _place(item: tuple[str, Condition]) -> tuple[str | float, ...]:
+    return item[0], *item[1].sort_key()
 
 
 def without_idle_values(rules: RuleList) -> RuleList:

@@ -40,7 +40,7 @@ LOOKAHEAD_SHARE = 50  # a node with one error for every so many training rows
 def is_final(node: Array, depth: int, settings: Settings) -> bool:
     total, errors = total_and_errors(node[COUNTS:])
     too_light = total < 2 * settings.min_weight - SLACK
-    return too_light or errors <= SLACK * (settings.algorithm == C45) or depth >= settings.max_depth
+    return too_light or errors <= settings.few_errors or depth >= settings.max_depth
 
 
 @kernel

@@ -6,8 +6,10 @@ from treegen.data.table import Array
 from treegen.learn.kernels.jit import allocating_kernel, kernel
 from treegen.learn.kernels.layout import (
     BOUND,
+    COLUMNS,
     CURSOR,
     EPSILON,
+    ONE,
     ROW_MASK,
     ROWS,
     SHARE,
@@ -16,6 +18,7 @@ from treegen.learn.kernels.layout import (
     Scratch,
     class_of,
     clear,
+    code_of,
     copy,
 )
 
@@ -30,47 +33,84 @@ def distribute(block: Array, start: int, end: int, width: int, scratch: Scratch)
     That happens in place, unless rows are SHARED: each branch then gets a copy of those, weighted
     by its share of the others, in a new block.
     """
-    branch_of, rows = scratch.row_branch, block[ROWS][start:end]
-    shares, bounds = scratch.by_value[SHARE], scratch.by_value[BOUND]
-    cursors = scratch.by_value[CURSOR][:width]
-    clear(shares[:width])
-    clear(cursors)
-    shared = known = 0
-    for at in range(len(rows)):
-        branch = branch_of[rows[at] & ROW_MASK]
-        if branch == SHARED:
-            shared += 1
-        else:
-            cursors[branch] += 1
-            shares[branch] += block[WEIGHTS, start + at]
-            known += block[WEIGHTS, start + at]
-    bounds[0] = 0 if shared else start
-    for branch in range(width):
-        if shares[branch] <= EPSILON * known:
-            shares[branch] = 0
-        bounds[branch + 1] = bounds[branch] + cursors[branch] + (shared if shares[branch] else 0)
+    by_value = scratch.by_value
+    shared, known = _measure(block, start, end, width, scratch.row_branch, by_value)
     target = block
     if shared:
         if shared * (width - 2) * len(block) > MAX_EXTRA_CELLS:
             raise MemoryError
-        target = np.empty((len(block), bounds[width]), np.int64)
-
-    # The weights go first, while the rows are still in the same order.
-    for turn in range(len(block)):
-        line = 1 - turn if turn < 2 else turn
-        cells = block[line][start:end]
-        keys = rows if line == WEIGHTS else cells
-        if width == 2 and not shared:
-            _divide(cells, keys, branch_of, scratch.spare)
-            continue
-        if not shared:
-            copy(cells, scratch.spare)
-            cells = scratch.spare[: len(cells)]
-        copy(bounds[:width], cursors)
-        scale = known if line == WEIGHTS else 0
-        keys = rows if line == WEIGHTS else cells
-        _scatter(cells, keys, branch_of, target[line], cursors, shares, scale)
+        target = np.empty((len(block), by_value[BOUND, width]), np.int64)
+    _move(block, start, end, width, target, known, scratch.row_branch, scratch.spare, by_value)
     return target
+
+
+@kernel
+def _measure(
+    block: Array, start: int, end: int, width: int, branch_of: Array, by_value: Array
+) -> tuple[int, int]:
+    """Set the bounds. If rows are shared, set the shares and return (how many, the known weight)."""
+    rows, weights = block[ROWS][start:end], block[WEIGHTS][start:end]
+    shares, bounds, sizes = by_value[SHARE], by_value[BOUND], by_value[CURSOR]
+    shared = high = known = 0
+    for entry in rows:
+        shared += branch_of[entry & ROW_MASK] == SHARED
+        high += branch_of[entry & ROW_MASK] == 1
+    sizes[0], sizes[1] = len(rows) - high, high
+    if shared or width > 2:
+        clear(shares[:width])
+        clear(sizes[:width])
+        for at in range(len(rows)):
+            branch = branch_of[rows[at] & ROW_MASK]
+            if branch != SHARED:
+                sizes[branch] += 1
+                shares[branch] += weights[at]
+                known += weights[at]
+    bounds[0] = 0 if shared else start
+    for branch in range(width):
+        if shares[branch] <= EPSILON * known:
+            shares[branch] = 0
+        bounds[branch + 1] = bounds[branch] + sizes[branch] + (shared if shares[branch] else 0)
+    return shared, max(known, 1) if shared else 0
+
+
+@kernel
+def _move(
+    block: Array,
+    start: int,
+    end: int,
+    width: int,
+    target: Array,
+    known: int,
+    branch_of: Array,
+    spare: Array,
+    by_value: Array,
+) -> None:
+    rows, cursors = block[ROWS][start:end], by_value[CURSOR][:width]
+    for turn in range(len(block)):
+        line = 1 - turn if turn < 2 else turn  # the weights go while the rows are still in order
+        cells = block[line][start:end]
+        if line >= COLUMNS and code_of(cells[0]) == code_of(cells[-1]):
+            # Nothing reads the rows of a column with one value, so it need only look that way.
+            clear(target[line][: target.shape[1] if known else 0])
+        elif line == WEIGHTS and not known and are_whole(cells):
+            continue
+        elif width == 2 and not known:
+            _divide(cells, rows if line == WEIGHTS else cells, branch_of, spare)
+        else:
+            if not known:
+                copy(cells, spare)
+                cells = spare[: len(cells)]
+            copy(by_value[BOUND][:width], cursors)
+            keys, scale = (rows, known) if line == WEIGHTS else (cells, 0)
+            _scatter(cells, keys, branch_of, target[line], cursors, by_value[SHARE], scale)
+
+
+@kernel
+def are_whole(weights: Array) -> bool:
+    uneven = 0
+    for at in range(len(weights)):
+        uneven |= weights[at] ^ ONE
+    return uneven == 0
 
 
 @kernel

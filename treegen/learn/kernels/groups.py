@@ -34,6 +34,9 @@ MERGED_SINGLY = 32
 # The plain gain ratio favours tests that split off a row or two, as their choice holds few bits.
 DAMPING = 0.3
 
+STRIDE = 16
+LN2 = log(2)
+
 # The last cells of a line of Scratch.groups, after the weight of each class.
 WEIGHT, MEMBERS, MERGED_INTO = -1, -2, -3
 
@@ -44,6 +47,10 @@ def tally_value(column: Array, at: int, weights: Array, counts: Array) -> tuple[
     code, total = code_of(column[at]), 0
     while at < len(column) and code_of(column[at]) == code:
         first, weight = column[at], 0
+        while not len(weights) and at + STRIDE < len(column):  # whole rows need only counting
+            if (column[at + STRIDE] ^ first) >> ROW_BITS:
+                break
+            at, weight = at + STRIDE, weight + STRIDE * ONE
         while at < len(column) and (column[at] ^ first) >> ROW_BITS == 0:
             weight += weight_of(column[at], weights)
             at += 1
@@ -238,4 +245,4 @@ def _number_branches(groups: Array, count: int, values: int, by_value: Array) ->
 
 @kernel
 def _log2_factorial(n: int) -> float:
-    return lgamma(n + 1.0) / log(2.0) if n > 2 else n - 1.0
+    return lgamma(n + 1.0) / LN2 if n > 2 else n - 1.0

@@ -4,7 +4,7 @@ import numpy as np
 
 from treegen.data.table import Array
 from treegen.learn.kernels.choose import END, START, choose_test, is_final
-from treegen.learn.kernels.distribute import count_classes, distribute
+from treegen.learn.kernels.distribute import are_whole, count_classes, distribute
 from treegen.learn.kernels.jit import kernel
 from treegen.learn.kernels.layout import (
     BOUND,
@@ -16,7 +16,6 @@ from treegen.learn.kernels.layout import (
     FIRST,
     HIGH,
     LOW,
-    ONE,
     ROW_MASK,
     ROWS,
     UNKNOWN,
@@ -30,6 +29,8 @@ from treegen.learn.kernels.layout import (
 
 # A node that is still to grow: its number, its block, its stretch of that, and its depth.
 Bud = tuple[int, Array, int, int, int]
+
+SMALL_BUD = 20_000  # cells; too little work to hand to another thread
 
 
 def grow_subtree(
@@ -50,7 +51,7 @@ def grow_subtree(
         if is_final(node, depth, settings):
             continue
         cells = (end - start) * len(block)
-        if work > budget and cells > budget // 16:
+        if work > budget and cells > SMALL_BUD:
             left.append(bud)
             continue
         work += cells
@@ -90,12 +91,11 @@ def grow_subtree(
 def _spread_weights(block: Array, start: int, end: int, by_row: Array) -> bool:
     """Note the weights by row, unless all rows are whole. Returns whether it did."""
     rows, weights = block[ROWS][start:end], block[WEIGHTS][start:end]
-    uneven = 0
+    if are_whole(weights):
+        return False
     for at in range(len(rows)):
-        uneven |= weights[at] ^ ONE
-    for at in range(len(rows) if uneven else 0):
         by_row[rows[at] & ROW_MASK] = weights[at]
-    return uneven != 0
+    return True
 
 
 @kernel

@@ -40,6 +40,7 @@ ID3, C45, COMPACT = range(3)
 class Settings(NamedTuple):
     algorithm: int
     min_weight: int  # of a branch
+    few_errors: int  # a node with no more stays a leaf
     max_depth: int
     training_weight: int
     value_counts: Array  # for each feature: how many values a category has, or -1 for a number

@@ -64,22 +64,16 @@ def prune_and_raise(
             for child in range(node[FIRST], node[FIRST] + node[WIDTH]):
                 as_tree += nodes[child, COST]
             raised = as_leaf
-            if nodes[node[FIRST] + heaviest, WIDTH]:
+            child, limit = node[FIRST] + heaviest, as_tree + MARGIN
+            if nodes[child, WIDTH]:
                 rows = _newcomers(node, heaviest, nodes, block, start, end, complete)
                 raised = _cost_with(
-                    node[FIRST] + heaviest,
-                    rows,
-                    complete,
-                    nodes,
-                    routes,
-                    thresholds,
-                    cells,
-                    scratch,
+                    child, rows, complete, limit, nodes, routes, thresholds, cells, scratch
                 )
             if as_leaf <= min(as_tree, raised) + MARGIN:
                 node[WIDTH] = 0
-            elif raised <= as_tree + MARGIN:
-                copy(nodes[node[FIRST] + heaviest], node)
+            elif raised <= limit:
+                copy(nodes[child], node)
                 stack.append((number, block, start, end, 0))
             else:
                 node[COST], node[UNKNOWN] = as_tree, heaviest
@@ -193,16 +187,20 @@ def _cost_with(
     top: int,
     rows: Array,
     added: bool,
+    limit: int,
     nodes: Array,
     routes: Array,
     thresholds: Array,
     cells: Cells,
     scratch: Scratch,
 ) -> int:
-    """What a subtree would cost with these rows: `added` to its own, or in their place."""
+    """What a subtree would cost with these rows: `added` to its own, or in their place.
+
+    More rows never cost less, so it stops once it is past the limit.
+    """
     cost, counts = nodes[top, COST] if added else 0, scratch.by_class[TOTAL]
     stack = [(top, rows, 0, rows.shape[1], 0)]
-    while len(stack):
+    while len(stack) and cost <= limit:
         number, block, start, end, is_new = stack.pop()
         node = nodes[number]
         if is_new or node[WIDTH] == 0:
