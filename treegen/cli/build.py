@@ -9,6 +9,7 @@ import typer
 
 from treegen.cli.console import progress_bar, say, say_notes
 from treegen.cli.outputs import plan_outputs, stale_report
+from treegen.cli.verify import verify_build
 from treegen.data.options import Format, Roles
 from treegen.errors import TreegenError
 from treegen.learn.options import Training
@@ -67,6 +68,8 @@ def command(
     files = {target: path for target, path in places.items() if path}
     if check and not files:
         raise TreegenError("--check compares the files under -o. Give that too.")
+    if database and not verify:
+        raise TreegenError("--database is where --verify runs the SQL. Give that too.")
     for option in _given(options):
         if option in OPTION_USERS and not (OPTION_USERS[option] | {"template"}) & set(places):
             raise TreegenError(
@@ -90,8 +93,10 @@ def command(
         target: write_rules(rules) if target == "rules" else render(rules, target, name, options)
         for target in places
     }
-    if verify:
-        _verify(rules, trained, texts, name, database)
+    if verify and trained:
+        verify_build(rules, texts, trained.tree.predict, trained.table.rows(), database)
+    elif verify:
+        verify_build(rules, texts, database=database)
     if not files:
         sys.stdout.writelines(texts.values())
     elif check:
@@ -125,12 +130,6 @@ def _train(
     say(training_summary(trained.table, trained.tree, trained.rules))
     say_notes([*trained.table.notes, *training_notes(trained.tree, trained.rules, training)])
     return trained
-
-
-def _verify(
-    rules: "RuleList", trained: "Trained | None", texts: dict[str, str], name: str, url: str | None
-) -> None:
-    raise TreegenError("--verify is not wired yet.")
 
 
 def _change(path: Path | None, rules: "RuleList") -> str:
