@@ -186,6 +186,7 @@ def test_too_many_classes(read):
 
 def test_near_twins_are_pointed_out(read):
     assert "'Red' and 'red' differ only" in read(labelled(x=["red", "Red"])).notes[0]
+    assert "'red' and 'red.' differ only" in read(labelled(x=["red", "red."])).notes[0]
     assert r"'e\u0301' and '\xe9' differ only" in read(labelled(x=["é", "e\u0301"])).notes[0]
 
 

@@ -49,14 +49,11 @@ def test_queries(score):
 
 
 @pytest.mark.parametrize("name", ["loan.txt", "tennis.txt", "weather.txt"])
-def test_the_training_file_can_be_scored(name, tmp_path):
+def test_the_training_file_can_be_scored(read, name, tmp_path):
     path, rules = SAMPLES / name, tmp_path / "m.rules"
     run_cli("build", path, "--algorithm", "id3", "-o", rules)
-    rows = [line.split() for line in path.read_text("utf-8").splitlines()]
-    assert (
-        run_cli("predict", rules, path).stdout.split()
-        == [r[-1] for r in rows if r[4:]][name == "weather.txt" :]
-    )
+    labels = cells(read(path))["play" if name == "weather.txt" else "label"]
+    assert run_cli("predict", rules, path).stdout.split() == labels
 
 
 ARFF = r"""% it's a comment

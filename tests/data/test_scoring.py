@@ -41,11 +41,12 @@ def test_faults(score, text, message):
 
 def test_unseen_values_are_counted_only_against_a_full_list(score):
     text = "c\np\nP\nNew York\nNew York\nNA\n"
-    assert score(text, ONE).notes == (
-        "In 'c', 3 rows with a value that training never saw are read as unknown: "
-        "'New York', 'P'. The rules spell 'P' as 'p'.",
+    unseen, twin = score(text, ONE).notes
+    assert unseen == (
+        "In 'c', 3 rows with a value that training never saw are read as unknown: 'New York', 'P'."
     )
-    assert score(text, ONE.replace("p, q", "p")).notes == ()
+    assert "'P' and 'p' differ only" in twin
+    assert score(text, ONE.replace("p, q", "p")).notes == (twin,)
 
 
 def test_labels(score):

@@ -229,6 +229,11 @@ def test_typed_formats(read, name, writer):
     assert cells(read(file.getvalue(), name)) == COLUMNS
 
 
+def test_json_lines_as_python_writes_them(read):
+    text = '{"x": NaN, "y": "a"}\r{"y": "b", "x": Infinity}\n\n{"x": 0.1, "y": "b"}'
+    assert cells(read(text)) == {"x": [None, float("inf"), 0.1], "y": ["a", "b", "b"]}
+
+
 def workbook(**sheets):
     need_module("fastexcel")
     with need_module("xlsxwriter").Workbook(file := io.BytesIO()) as book:
@@ -244,7 +249,9 @@ def workbook(**sheets):
 def test_excel(read):
     rows = [["Title"], [], list(COLUMNS), *zip(*COLUMNS.values(), strict=True)]
     exact = [["x", "y"], [0.1234567890123456, "01"], [1e-12, 2]]
-    book = workbook(first=rows, exact=exact, failed=[*rows, ["=1/0", 1, "红", "no"]])
+    book = workbook(
+        cover=[["Read me"]], first=rows, exact=exact, failed=[*rows, ["=1/0", 1, "红", "no"]]
+    )
     assert cells(read(book, "T.XLSX")) == COLUMNS
     assert "--sheet" in read(book).notes[0]
     assert cells(read(book, sheet="exact")) == {"x": [0.1234567890123456, 1e-12], "y": ["01", "2"]}

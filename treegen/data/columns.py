@@ -102,12 +102,8 @@ class Column:
             if may_be_key(profile):
                 return replace(profile, distinct=_distinct(np.sort(plain.values)[:count]))
             return profile
-        if (
-            self.stored == "text"
-            and self.cells.dtype == pl.String
-            and (profile := self._key_profile())
-        ):
-            return profile
+        if self.stored == "text" and self.cells.dtype == pl.String and (key := self._key_profile()):
+            return key
         values, codes = self.texts
         cells = int(np.count_nonzero(codes))
         texts = tuple(values[:SAMPLE])

@@ -123,12 +123,11 @@ def _separator(source: str, data: Content, first: int, known: Collection[str]) -
         return sum(len(row) == width for row in rows) / max(len(rows), 1)
 
     start = list(islice(lines(data), max(first - 1, 0), max(first - 1, 0) + HEAD))
-    if start and start[0].strip() in known and len(known) <= 2:  # a single column
-        return ","
     text = "".join(start)
     fits = {separator: fit(head(separator)) for separator in SEPARATORS if separator in text}
     best = max(fits, key=fits.__getitem__, default=",")
-    if fits.get(best) == 1:
+    one_column = not any(fits.values()) and start and loose(start[0]) in map(loose, known)
+    if fits.get(best) == 1 or one_column:
         return best
     spaced = head(" ")
     width = commonest(map(len, spaced))

@@ -17,8 +17,11 @@ def sheet_records(source: str, data: bytes, sheet: str | None) -> tuple[list[Rec
         names = book.sheet_names
         if sheet is not None and sheet not in names:
             raise TreegenError(f"{source}: there is no sheet {sheet!r}. {nearest(sheet, names)}")
+        # A cover sheet, with one column of text or none, is passed over.
+        tables = (name for name in names if book.load_sheet(name, header_row=None).width > 1)
+        chosen = sheet or (next(tables, names[0]) if names[1:] else 0)
         as_text, as_float = (
-            book.load_sheet(sheet or 0, header_row=None, skip_rows=0, dtypes=kind)
+            book.load_sheet(chosen, header_row=None, skip_rows=0, dtypes=kind)
             for kind in ("string", "float")
         )
         _, failures = as_text.to_arrow_with_errors()
@@ -32,7 +35,7 @@ def sheet_records(source: str, data: bytes, sheet: str | None) -> tuple[list[Rec
         rows[row][column] = "#N/A" if "(NA)" in failure.detail else "#ERROR!"
     notes = []
     if sheet is None and names[1:]:
-        notes.append(f"Read the first of {len(names)} sheets, {names[0]!r}. --sheet picks another.")
+        notes.append(f"Read the sheet {chosen!r}, one of {len(names)}. --sheet picks another.")
     return list(enumerate(rows, 1)), notes
 
 

@@ -17,7 +17,7 @@ class Format:
     missing: Sequence[str] = option((), "A cell that means unknown. Repeatable.", "TEXT")
     no_header: bool = option(False, "There is no header: name the columns column1, column2, ...")
     header_line: int | None = option(None, "The line that holds the header.", "N")
-    sheet: str | None = option(None, "The workbook's sheet. The default is the first.", "NAME")
+    sheet: str | None = option(None, "The workbook's sheet to read.", "NAME")
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

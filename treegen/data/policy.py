@@ -11,7 +11,7 @@ from math import inf
 from typing import Literal
 
 from treegen.data.options import Roles
-from treegen.data.spelling import folded, is_marker, is_number, shown
+from treegen.data.spelling import is_marker, is_number, shown, twin_key, twins_shown
 from treegen.errors import TreegenError, nearest
 
 Kind = Literal["number", "category"]
@@ -224,15 +224,11 @@ def remarks(column: Profile, values: Iterable[str], told: bool) -> list[str]:
     """
     name, notes = shown(column.name), []
     first: dict[str, str] = {}
-    twins = [(first[key], v) for v in values if first.setdefault(key := folded(v), v) != v]
+    pairs = ((first.setdefault(twin_key(value), value), value) for value in values)
+    twins = [(one, other) for one, other in pairs if one != other]
     if twins:
-        one, other = twins[0]
-        show = ascii if one.lower() != other.lower() else shown
         more = f", as do {len(twins) - 1:,} more" if twins[1:] else ""
-        notes.append(
-            f"In {name}, {show(one[:60])} and {show(other[:60])} differ only in letter case, "
-            f"spacing or Unicode form{more}. They are read as different values."
-        )
+        notes.append(f"In {name}, {twins_shown(*twins[0])}{more}. They are kept apart.")
     if told or column.stored != "text":
         return notes
     if column.has_na and not _holds_codes(column):

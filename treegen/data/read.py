@@ -37,7 +37,8 @@ def read_training(
     The label of `previous` is the default label, and its features keep their kinds.
     """
     kinds: dict[str, Kind] = {f.name: f.kind for f in previous.features} if previous else {}
-    kinds |= dict.fromkeys(roles.category, "category") | dict.fromkeys(roles.number, "number")
+    kinds.update(dict.fromkeys(roles.category, "category"))
+    kinds.update(dict.fromkeys(roles.number, "number"))
     label = roles.label if roles.label is not None or not previous else previous.label
     spelled = {name for name in kinds if kinds[name] == "category"} | {label or ""}
     raw = load(
@@ -89,6 +90,8 @@ def read_training(
     for feature in features:
         notes += columns[feature.name].notes(feature, feature.name in kinds)
     notes += target.notes(Feature(label, "category", classes), True)
+    if len(classes) == 1 and roles.label is None:
+        notes.append(f"Every row has the same {shown(label)}. --label picks another column.")
     arrays = {feature.name: used[feature.name][1] for feature in features}
     return Table(Schema(label, classes, features), raw.size, arrays, labels, weights, tuple(notes))
 

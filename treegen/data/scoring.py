@@ -11,7 +11,7 @@ from treegen.data.encode import Texts
 from treegen.data.options import Format
 from treegen.data.raw import Raw, counted
 from treegen.data.sources import Source, load
-from treegen.data.spelling import folded, is_marker, loose, shown
+from treegen.data.spelling import is_marker, loose, shown, twin_key, twins_shown
 from treegen.data.table import Array, Table
 from treegen.errors import TreegenError, nearest
 from treegen.rules.rulelist import RuleList
@@ -57,8 +57,8 @@ def read_scoring(
         texts = _as_spelled(column, listed)
         values, arrays[name] = _recoded(texts, sorted(set(texts.values)))
         features.append(Feature(name, "category", tuple(values)))
-        if all(model.lists_in_full(feature) for model, feature in uses):
-            notes += _unseen(features[-1], arrays[name], listed)
+        in_full = all(model.lists_in_full(feature) for model, feature in uses)
+        notes += _unseen(features[-1], arrays[name], listed, in_full)
 
     label = next((name for name in label_names if name in found), label_names[0])
     classes, answers = {name for model in rules for name in model.schema.classes}, None
@@ -119,19 +119,19 @@ def _recoded(texts: Texts, values: list[str]) -> Texts:
     return Texts(values, table.take(texts.codes))
 
 
-def _unseen(feature: Feature, codes: Array, listed: Collection[str]) -> list[str]:
+def _unseen(feature: Feature, codes: Array, listed: Collection[str], in_full: bool) -> list[str]:
+    """Unless the rules list all values, only a near twin of a listed one is worth a word."""
     new = [value for value in feature.values if value not in listed and not is_marker(value)]
-    if not new:
-        return []
-    rows = int(np.isin(codes, [feature.codes[value] for value in new]).sum())
-    twins = {folded(value): value for value in listed}
-    hints = [
-        f" The rules spell {shown(v)} as {shown(twins[folded(v)])}."
-        for v in new
-        if folded(v) in twins
-    ]
-    return [
-        f"In {shown(feature.name)}, {counted(rows, 'row')} with a value that training never saw "
-        f"{'is' if rows == 1 else 'are'} read as unknown: {', '.join(map(shown, new[:3]))}"
-        f"{f' and {len(new) - 3:,} more' * (len(new) > 3)}.{''.join(hints[:1])}"
-    ]
+    name, notes = shown(feature.name), []
+    if new and in_full:
+        rows = int(np.isin(codes, [feature.codes[value] for value in new]).sum())
+        notes.append(
+            f"In {name}, {counted(rows, 'row')} with a value that training never saw "
+            f"{'is' if rows == 1 else 'are'} read as unknown: {', '.join(map(shown, new[:3]))}"
+            f"{f' and {len(new) - 3:,} more' * (len(new) > 3)}."
+        )
+    twins = {twin_key(value): value for value in sorted(listed)} if new else {}
+    for value in new:
+        if twin := twins.get(twin_key(value)):
+            return [*notes, f"In {name}, {twins_shown(value, twin)}. The rules know the second."]
+    return notes

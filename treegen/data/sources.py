@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,7 @@ def _read_file(
         return read_c45(source, data, cases, _read_text(cases, reading))
     if suffix.lower() == ".arff" or _is_arff(data):
         return read_arff(source, data)
-    if _is_json(data):
+    if suffix.lower() in (".jsonl", ".ndjson") or _is_json(data):
         return _read_json(source, data)
     if not (reading.no_header or reading.header_line or reading.separator):
         if suffix.lower() in (".data", ".test", ".cases") and (header := _beside(stem, ".names")):
@@ -102,19 +103,24 @@ def _read_json(source: str, data: Content) -> Raw:
     """One object a line, or an array of objects."""
     is_array = data[:100].lstrip().startswith(b"[")
     try:
-        frame = (pl.read_json if is_array else pl.read_ndjson)(data[:], infer_schema_length=None)
+        if is_array:
+            return from_polars(source, pl.read_json(data[:], infer_schema_length=None))
+        with suppress(pl.exceptions.PolarsError):
+            return from_polars(source, pl.read_ndjson(data[:], infer_schema_length=None))
+        mended = "\n".join(_json_lines(source, data)).encode()
+        return from_polars(source, pl.read_ndjson(mended, infer_schema_length=None))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        where = source
-        for number, line in enumerate(() if is_array else lines(data), 1):
-            if line.strip() and not _is_object(line):
-                where = f"{source}, line {number}"
-                break
-        raise TreegenError(f"{where}: expected one JSON object for each row.") from None
-    return from_polars(source, frame)
+        raise TreegenError(f"{source}: expected one JSON object for each row.") from None
 
 
-def _is_object(line: str) -> bool:
-    try:  # `int` refuses NaN and Infinity, which are not JSON
-        return isinstance(json.loads(line, parse_constant=int), dict)
-    except (ValueError, RecursionError):
-        return False
+def _json_lines(source: str, data: Content) -> Iterator[str]:
+    """Unlike polars, this takes the NaN and Infinity that Python writes, and names a bad line."""
+    for number, line in enumerate(lines(data), 1):
+        if line.strip():
+            try:
+                row = json.loads(line, parse_constant={"Infinity": "inf", "-Infinity": "-inf"}.get)
+            except (ValueError, RecursionError):
+                row = None
+            if not isinstance(row, dict):
+                raise TreegenError(f"{source}, line {number}: expected one JSON object a line.")
+            yield json.dumps(row)

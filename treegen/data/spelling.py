@@ -73,6 +73,20 @@ def loose(name: str) -> str:
     return re.sub("[ _]", "", folded(name))
 
 
+def twin_key(value: str) -> str:
+    return folded(value).rstrip(".")
+
+
+def twins_shown(one: str, other: str) -> str:
+    """Two values with one `twin_key`, so that the difference can be seen."""
+    alike = unicodedata.normalize("NFC", one) == unicodedata.normalize("NFC", other)
+    show = ascii if alike else shown
+    return (
+        f"{show(one)} and {show(other)} differ only in letter case, spacing, a full stop or "
+        "Unicode form"
+    )
+
+
 def shown(text: str) -> str:
     """A cell or name as messages quote it."""
     return repr(text if len(text) <= 60 else text[:60] + "…")
