@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from treegen.errors import TreegenError
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Dialect:
     name: str
     levels: int = 30  # how deep CASE may nest, with room left for a view or a subquery around it

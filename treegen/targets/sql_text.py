@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from math import nextafter, ulp
 
 from treegen.errors import TreegenError
@@ -56,6 +57,7 @@ def string(text: str, dialect: Dialect) -> str:
     return pieces[0] if len(pieces) == 1 else around.format(between.join(pieces))
 
 
+@lru_cache(maxsize=1 << 16)  # each class's probability repeats the thresholds
 def number(value: float, dialect: Dialect) -> str:
     """A finite double, in as few digits as every engine reads back exactly."""
     short = repr(value + 0.0).removesuffix(".0")
