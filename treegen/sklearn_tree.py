@@ -9,7 +9,7 @@ from typing import Any
 
 from treegen.errors import TreegenError
 from treegen.schema import Feature, Schema
-from treegen.targets.float32 import next_up, round_down, round_nearest
+from treegen.float32 import next_up, round_down, round_nearest
 from treegen.tree import Node, Tree
 
 

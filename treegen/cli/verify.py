@@ -80,7 +80,7 @@ def _check_all(
     write: Callable[[str], None],
 ) -> None:
     """Each job is a title, a target and code. Without any, try every target that can run here."""
-    from treegen.report.verdict import verdict_text
+    from treegen.verify.verdict import verdict_text
     from treegen.verify.runner import Unavailable
 
     if checker.database and jobs and all(target != "sql" for _, target, _ in jobs):

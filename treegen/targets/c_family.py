@@ -10,7 +10,7 @@ from treegen.rules.rulelist import Rule, RuleList
 from treegen.schema import Feature, Schema
 from treegen.targets import c_literals
 from treegen.targets.branches import Guard, Step, steps
-from treegen.targets.float32 import round_down
+from treegen.float32 import round_down
 from treegen.targets.names import C_RESERVED, identifiers
 from treegen.targets.options import TargetOptions
 

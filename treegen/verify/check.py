@@ -9,7 +9,7 @@ from typing import NamedTuple
 from treegen.rules.nest import match
 from treegen.rules.rulelist import RuleList
 from treegen.schema import Row
-from treegen.targets.float32 import round_nearest
+from treegen.float32 import round_nearest
 from treegen.verify.c_family import takes_float32
 from treegen.verify.probes import probes, scattered
 from treegen.verify.runner import Answer, Broken
