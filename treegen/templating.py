@@ -13,8 +13,8 @@ FOLDER = (
 )
 
 
-def environment(folder: Path) -> Environment:
-    return Environment(
+def environment(folder: Path, kind: type[Environment] = Environment) -> Environment:
+    return kind(
         loader=FileSystemLoader(folder),
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -33,6 +33,9 @@ def view(rules: RuleList, name: str, options: TargetOptions) -> dict[str, object
         row="f->",
         prediction=f"({name}_prediction)",
         labels=enum("\0\0", f"{name}_label"),
-        enums={f.name: enum(f"{f.name}\0", f"{name}_{fields[f.name]}_t") for f in categories},
+        enums={
+            f.name: enum(f"{f.name}\0", f"{name}_{fields[f.name].rstrip('_')}_t")
+            for f in categories
+        },
     )
     return c_family.view(rules, name, options, language)

@@ -10,13 +10,18 @@ from collections.abc import Collection, Iterable, Mapping
 
 MAX_LENGTH = 60
 
-PYTHON_KEYWORDS = frozenset(
+
+def _word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+PYTHON_KEYWORDS = _word_set(
     """False None True and as assert async await break class continue def del elif else except
     finally for from global if import in is lambda nonlocal not or pass raise return try while
-    with yield""".split()
+    with yield"""
 )
 # The keywords of C and C++, then the lower-case macros of common compilers and headers.
-C_RESERVED = frozenset(
+C_RESERVED = _word_set(
     """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
     char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
     constinit continue contract_assert decltype default delete do double dynamic_cast else enum
@@ -26,14 +31,14 @@ C_RESERVED = frozenset(
     struct switch template this thread_local throw true try typedef typeid typename typeof
     typeof_unqual union unsigned using virtual void volatile wchar_t while xor xor_eq
     complex errno far i386 imaginary interface linux math_errhandling mips near noreturn pascal
-    small sparc stderr stdin stdout sun unix""".split()
+    small sparc stderr stdin stdout sun unix"""
 )
 # A namespace or module of one of these names would clash with the language's own library.
-_LIBRARY_NAMES = frozenset(
+_LIBRARY_NAMES = _word_set(
     """abc abs array bit boolean byte clock code collections copy csv decimal delay div enum exit
     exp floor free gamma index io j0 j1 json link log loop main map math max min numbers pause pow
     rand random re read remove round select setup signal sin site sleep std string system tan
-    time tone types typing word write y0 y1""".split()
+    time tone types typing word write y0 y1"""
 )
 
 _SIGNS = {"<=": "le", ">=": "ge", "<": "lt", ">": "gt", "+": "plus", "-": "minus", "%": "percent"}

@@ -1,0 +1,107 @@
+"""How generated code reads, and how little it moves."""
+
+from difflib import unified_diff
+
+import pytest
+from support import SAMPLES, assert_golden
+from toolchains import generate, rules_from
+
+import treegen
+from treegen.files import GENERATED_MARK
+from treegen.rules.parse import parse_rules
+from treegen.targets import SUFFIXES
+from treegen.targets.names import distinct, identifiers, model_name, pascal, snake
+
+TARGETS = ["python", "cpp", "c"]
+TENNIS = [
+    "label Play: No, Yes",
+    "number Humidity",
+    "category Outlook: Overcast, Rain, Sunny",
+    "category Temperature",
+    "category Wind: Strong, Weak",
+    "if Outlook = Overcast then Yes {Yes: 1}",
+    "if Outlook in {Rain, ?} and Wind = Strong then No {No: 0.9, Yes: 0.1}",
+    "if Outlook in {Rain, ?} and Wind in {Weak, ?} then Yes {No: 0.25, Yes: 0.75}",
+    "if Outlook = Sunny and Humidity <= 77.3 then Yes {Yes: 1}",
+    "if Outlook = Sunny and (Humidity > 77.3 or ?) then No {No: 1}",
+]
+PLAIN = rules_from(*(line.rpartition(" {")[0] if "then" in line else line for line in TENNIS))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_golden(target):
+    code = generate(PLAIN, target, "tennis")
+    assert GENERATED_MARK in code.splitlines()[0]
+    assert_golden(f"code/tennis{SUFFIXES[target]}", code)
+
+
+def test_golden_options():
+    loan = treegen.train(SAMPLES / "loan.txt", algorithm="id3").rule_list
+    assert_golden("code/loan.hpp", generate(loan, "cpp", "loan"))
+    assert_golden("code/proba.py", generate(rules_from(*TENNIS), "python"))
+    assert_golden("code/table.hpp", generate(PLAIN, "cpp", "tennis", layout="table"))
+    assert_golden("code/proba.h", generate(rules_from(*TENNIS), "c", "tennis", float32=True))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_change_to_one_rule_moves_few_lines(target):
+    model = treegen.train(SAMPLES / "penguins.csv", algorithm="id3")
+    text, before = model.emit("rules"), generate(model.rule_list, target).splitlines()
+    for line in model.rules:
+        when, label = line.split(" then ")
+        other = "Adelie" if label != "Adelie" else "Gentoo"
+        changes = [(f"{when} then {other}", 2)]
+        if "body_mass_g" not in when:
+            halves = f"body_mass_g <= 9 then {other}", f"(body_mass_g > 9 or ?) then {label}"
+            changes.append(("\n".join(f"{when} and {half}" for half in halves), 5))
+        for changed, most in changes:
+            after = generate(parse_rules(text.replace(line, changed)), target).splitlines()
+            moved = [d for d in unified_diff(before, after, n=0) if d[0] in "+-"][2:]
+            assert 0 < len(moved) <= most, moved
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ("net pay", "net_pay", "NetPay"),
+        ("petalWidth (cm)", "petal_width_cm", "PetalWidthCm"),
+        ("HTTPCode", "http_code", "HttpCode"),
+        ("年龄", "nian_ling", "NianLing"),
+        ("A+", "a_plus", "APlus"),
+        ("A-", "a_minus", "AMinus"),
+        ("<=50K", "le_50k", "Le50k"),
+        ("1st", "column_1st", "_1st"),
+        ("1.5", "column_1_5", "_1_5"),
+        ("*/", "column", "Value"),
+    ],
+)
+def test_identifiers(text, field, value):
+    assert (snake(text), pascal(text)) == (field, value)
+
+
+def test_a_new_rival_takes_no_name_from_another():
+    before = identifiers(["age", "net pay", "net-pay"])
+    after = identifiers(["a", "age", "net pay", "net-pay", "net_pay"])
+    assert before.items() <= after.items()
+    assert identifiers(["net pay"])["net pay"] not in after.values()
+
+
+def test_thousands_of_rivals_stay_distinct():
+    assert len(set(distinct({str(at): "same" for at in range(5000)}).values())) == 5000
+
+
+@pytest.mark.parametrize(
+    ("stem", "name"),
+    [
+        ("tennis", "tennis"),
+        ("MyModel", "MyModel"),
+        ("credit-g", "credit_g"),
+        ("2024 data", "model_2024_data"),
+        ("贷款", "dai_kuan"),
+        ("class", "class_model"),
+        ("time", "time_model"),
+        ("../..", "model"),
+    ],
+)
+def test_model_name(stem, name):
+    assert model_name(stem) == model_name(name) == name

@@ -1,0 +1,107 @@
+"""Render a user's own template. docs/templates.md describes the view, which is a contract."""
+
+import json
+import traceback
+from math import inf
+from pathlib import Path
+from types import SimpleNamespace as Record
+
+from jinja2 import TemplateSyntaxError
+from jinja2.sandbox import SandboxedEnvironment
+
+from treegen.errors import TreegenError
+from treegen.files import GENERATED_MARK, read_text
+from treegen.float32 import round_down
+from treegen.rules.conditions import Condition, Interval
+from treegen.rules.nest import Leaf
+from treegen.rules.rulelist import Rule, RuleList
+from treegen.rules.write import rule_lines
+from treegen.targets.branches import Step, steps
+from treegen.targets.names import identifiers
+from treegen.targets.options import TargetOptions
+from treegen.templating import environment
+
+
+def render_custom(rules: RuleList, name: str, options: TargetOptions) -> str:
+    path = options.template
+    if path is None:
+        raise TreegenError("name the template's file with --template.")
+    read_text(path)  # for its errors, which say more than Jinja's
+    jinja = environment(path.parent, SandboxedEnvironment)
+    jinja.filters["json"] = _json
+    view = _View(rules, options.float32).variables(name)
+    try:
+        return jinja.get_template(path.name).render(view)
+    except Exception as error:  # a template may raise anything, and it is the user's to mend
+        raise TreegenError(f"{_place(error, path)}: {str(error).rstrip('.')}.") from None
+
+
+class _View:
+    def __init__(self, rules: RuleList, float32: bool) -> None:
+        self.rules = rules
+        self.fit = round_down if float32 else float
+        tested, ids = set(rules.tested()), identifiers(rules.schema.by_name)
+        self.features = {
+            f.name: Record(
+                name=f.name, id=ids[f.name], kind=f.kind, values=f.values, tested=f in tested
+            )
+            for f in rules.schema.features
+        }
+
+    def variables(self, name: str) -> dict[str, object]:
+        rules = self.rules
+        return {
+            "mark": GENERATED_MARK,
+            "name": name,
+            "label": rules.schema.label,
+            "labels": rules.schema.classes,
+            "has_proba": rules.has_proba,
+            "features": list(self.features.values()),
+            "steps": list(map(self.step, steps(rules))),
+            "rules": list(map(self.rule, rules.rules, rule_lines(rules))),
+        }
+
+    def step(self, step: Step) -> Record:
+        kind, depth, item, _, _ = step
+        if isinstance(item, Leaf):
+            return Record(kind=kind, depth=depth, label=item.rule.label, proba=item.rule.proba)
+        return Record(
+            kind=kind,
+            depth=depth,
+            feature=self.features[item.feature.name],
+            operator=item.operator,
+            threshold=self.fit(item.threshold),
+            values=[item.feature.values[code - 1] for code in item.codes if code],
+            or_unknown=item.or_unknown or 0 in item.codes,
+        )
+
+    def rule(self, rule: Rule, text: str) -> Record:
+        conditions = list(map(self.condition, rule.conditions, rule.conditions.values()))
+        return Record(text=text, conditions=conditions, label=rule.label, proba=rule.proba)
+
+    def condition(self, name: str, condition: Condition) -> Record:
+        record = Record(feature=self.features[name], unknown=condition.unknown)
+        if isinstance(condition, Interval):
+            record.known = condition.has_numbers
+            bounds = (self.fit(edge) if abs(edge) < inf else None for edge in condition[:2])
+            record.above, record.at_most = bounds
+        else:
+            record.values = condition.values(self.rules.schema.by_name[name])
+        return record
+
+
+def _json(value: object) -> str:
+    """JSON in which nothing is invisible. Undefined is an error here too."""
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+
+
+def _place(error: Exception, path: Path) -> str:
+    if isinstance(error, TemplateSyntaxError):
+        return f"{error.filename}, line {error.lineno}"
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.name in ("template", "top-level template code"):
+            return f"{frame.filename}, line {frame.lineno}"
+    return str(path)
