@@ -34,8 +34,9 @@ def tables(rows):
 
 def compare(name, frame, path):
     frame.write_csv(path)
-    peer = best_time(lambda: pl.read_csv(path), repeats=3)
-    ours = best_time(lambda: read_training(path, Format(), Roles()), repeats=3)
+    readers = (lambda: pl.read_csv(path), lambda: read_training(path, Format(), Roles()))
+    turns = [[best_time(reader, repeats=1) for reader in readers] for _ in range(5)]
+    peer, ours = np.min(turns, axis=0)
     return name, f"{peer:.2f} s", f"{ours:.2f} s", f"{ours / peer:.2f}"
 
 

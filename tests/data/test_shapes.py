@@ -149,6 +149,17 @@ def test_real_rows_are_kept(read, text):
     assert (table.size, table.notes) == (3, ())
 
 
+@pytest.mark.parametrize("times", [1, 3000], ids=["small", "large"])
+def test_a_repeated_header_of_years(read, times):
+    text = "2019,2020,class\n" + "1,2,a\n3,4,b\n" * times
+    assert read(text * 2, header_line=1).schema.classes == ("a", "b")
+
+
+def test_a_lone_carriage_return_ends_a_line_in_a_large_file_too(read):
+    with pytest.raises(TreegenError, match="line 3003: 1 cell"):
+        read(HEADER + BODY * 500 + "1,1,blue,no\rstray\n")
+
+
 def test_no_header(read):
     for text in (BODY, "sunny hot no\nrain hot yes\nsunny mild no\n"):
         with pytest.raises(TreegenError, match=r"line 1: .*--no-header"):

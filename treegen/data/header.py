@@ -74,7 +74,9 @@ def _after_title(rows: list[list[str]], lines: list[int]) -> int:
 
 def _recurs(cells: list[str], below: list[list[str]]) -> list[bool]:
     """For each cell, whether it is like those below it: one of them, or a number among numbers."""
-    columns = zip_longest(cells, *(row for row in below if row != cells), fillvalue="")
+    if not any(map(is_number, cells)):  # then its copies may be a repeated header
+        below = [row for row in below if row != cells]
+    columns = zip_longest(cells, *below, fillvalue="")
     return [
         cell not in BLANKS and (cell in others or (is_number(cell) and any(map(is_number, others))))
         for cell, *others in islice(columns, len(cells))

@@ -1,6 +1,7 @@
 """Let polars read a large delimited file, and make sure that it read what the csv module would."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -10,6 +11,7 @@ import polars as pl
 from treegen.data.content import Content, Mapped, lines
 from treegen.data.raw import Record
 from treegen.data.spelling import needed_mark
+from treegen.data.table import Array
 
 _is_plain = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?", re.ASCII).fullmatch
 
@@ -28,9 +30,9 @@ def read_regular(
     data: Content, separator: str, first: int, types: dict[str, type[pl.DataType]]
 ) -> dict[str, pl.Series] | None:
     """The columns from line `first` on, or None if the file needs a closer look."""
-    above = "".join(islice(lines(data), first - 1))
-    if separator == " " or not separator.isascii() or above.count("\r") != above.count("\r\n"):
+    if separator == " " or not separator.isascii() or _has_lone_return(data):
         return None
+    above = "".join(islice(lines(data), first - 1))
     if pl.Int64 in types.values() and _has_leading_zero(data, separator):
         types = {name: pl.String if kind == pl.Int64 else kind for name, kind in types.items()}
     for schema in (types, dict.fromkeys(types, pl.String)):
@@ -47,12 +49,22 @@ def read_regular(
     return None
 
 
+def _parts(data: Content, overlap: int) -> Iterator[Array]:
+    """The bytes, in pieces that stay in the processor's cache."""
+    whole, step = np.frombuffer(data, np.uint8), 1 << 18
+    return (whole[start : start + step + overlap] for start in range(0, len(data), step))
+
+
+def _has_lone_return(data: Content) -> bool:
+    """To polars, a carriage return alone ends no line."""
+    parts = _parts(data, 1) if data.find(b"\r") >= 0 else ()
+    return any(((part[:-1] == ord("\r")) & (part[1:] != ord("\n"))).any() for part in parts)
+
+
 def _has_leading_zero(data: Content, separator: str) -> bool:
     """Whether any cell starts as `01` does. This is far quicker than reading digits as text."""
-    step, mark, zero = 1 << 18, ord(separator), ord("0")  # a step stays in the processor's cache
-    whole = np.frombuffer(data, np.uint8)
-    for start in range(0, len(data), step):
-        part = whole[start : start + step + 2]
+    mark, zero = ord(separator), ord("0")
+    for part in _parts(data, 2):
         found = part[:-2] <= ord(",")  # as white space and quotes are
         if mark > ord(","):
             found |= part[:-2] == mark

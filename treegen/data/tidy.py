@@ -59,7 +59,8 @@ def _rows_like(raw: Raw, cells: Iterable[str]) -> Array:
         cell = "" if cell.startswith("Unnamed: ") else cell
         part = column if len(rows) == raw.size else column.gather(rows)
         if part.dtype != pl.String:
-            rows = rows[:0] if cell else rows[part.is_null().to_numpy()]
+            value = number(cell)  # as in a header of years
+            rows = rows[:0] if cell and value is None else rows[part.eq_missing(value).to_numpy()]
         else:
             # Files that were joined end to end may each bring a byte-order mark.
             found = encode(part, lambda text: text.lstrip("\ufeff").strip() or None)
