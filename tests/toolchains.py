@@ -1,7 +1,7 @@
 """Running generated Python, C++ and C in tests."""
 
-import random
 import subprocess
+from functools import cache
 
 from support import need_program
 
@@ -67,6 +67,7 @@ def compile_with(folder, compiler, target, headers, *sources, flags=("-c",)):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
+@cache
 def chain(depth, kind):
     """Features tested one after another. The way on is the branch that does not hold unknown."""
     names = [f"x{at:04}" for at in range(depth)]
@@ -74,9 +75,8 @@ def chain(depth, kind):
         "number": ("number {}", "{} <= 0.5", "({} > 0.5 or ?)"),
         "category": ("category {}: p, q", "{} = p", "{} in {{q, ?}}"),
     }[kind]
-    rng = random.Random(0)
     lines = [
-        f"if {' and '.join([*map(on.format, names[:at]), off.format(name)])} then {rng.choice('ab')}"
+        f"if {' and '.join([*map(on.format, names[:at]), off.format(name)])} then {'ab'[at % 2]}"
         for at, name in enumerate(names)
     ]
     last = f"if {' and '.join(map(on.format, names))} then c"

@@ -53,7 +53,7 @@ def test_a_change_to_one_rule_moves_few_lines(target):
         changes = [(f"{when} then {other}", 2)]
         if "body_mass_g" not in when:
             halves = f"body_mass_g <= 9 then {other}", f"(body_mass_g > 9 or ?) then {label}"
-            changes.append(("\n".join(f"{when} and {half}" for half in halves), 5))
+            changes.append(("\n".join(f"{when} and {half}" for half in halves), 6))
         for changed, most in changes:
             after = generate(parse_rules(text.replace(line, changed)), target).splitlines()
             moved = [d for d in unified_diff(before, after, n=0) if d[0] in "+-"][2:]

@@ -5,7 +5,7 @@ from importlib import import_module
 from math import inf, nan, nextafter
 
 import pytest
-from toolchains import VARIANTS, assert_agrees, chain, generate, need_runner, rules_from, variant_id
+from toolchains import VARIANTS, chain, generate, need_runner, rules_from, variant_id
 
 import treegen
 
@@ -26,7 +26,20 @@ TEXTS += [
     "😁",
 ]
 RIVALS = ["A+", "A-", "A", "HIGH", "high", "1st", "Unknown", "unknown", "None", "B1", "I", "count"]
-COLUMNS = ["net pay", "net-pay", "net_pay", "class", "errno", "select", "row", "f", "µ", "μ", "m²"]
+COLUMNS = [
+    "net pay",
+    "net-pay",
+    "net_pay",
+    "class",
+    "errno",
+    "select",
+    "row",
+    "float",
+    "f",
+    "µ",
+    "μ",
+    "m²",
+]
 COLUMNS += ["Label", "features", "isnan", "__debug__", "1st", "linux", "年龄", "*/ ??/", "a\n\\"]
 
 
@@ -133,4 +146,7 @@ def test_fifteen_hundred_bands(target, options):
 
 @pytest.mark.parametrize("kind", ["number", "category"])
 def test_two_hundred_features_in_a_chain(target, options, kind):
-    assert_agrees(chain(200, kind), target, **options)
+    rules, (on, off) = chain(200, kind), {"number": (0.5, 0.6), "category": ("p", "q")}[kind]
+    through = dict.fromkeys(rules.schema.by_name, on)
+    exits = [(through | {name: off}, "ab"[at % 2]) for at, name in enumerate(through)]
+    assert_labels(rules, target, options, [(through, "c"), *exits])

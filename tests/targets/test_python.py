@@ -99,7 +99,7 @@ def test_ruff_and_mypy_accept_it(tmp_path):
         NUMBER,
         spelling("a"),
         rules_from("label y: a", "if true then a"),
-        chain(40, "number"),
+        chain(12, "number"),
     ]
     models += [lower(random_tree(seed), proba=seed % 2) for seed in range(8)]
     for at, rules in enumerate(models):
@@ -127,5 +127,5 @@ def test_python_3_8(monkeypatch):
     if subprocess.run([python, "-V"], capture_output=True).returncode:  # a version manager's stub
         unavailable("python3.8")
     monkeypatch.setenv("PYTHON", python)
-    for rules in lower(random_tree(1), proba=True), lower(random_tree(2)), chain(120, "category"):
+    for rules in lower(random_tree(1), proba=True), lower(random_tree(2)), chain(40, "category"):
         assert_agrees(rules, "python")

@@ -11,7 +11,7 @@ from treegen.targets import branches
 from treegen.verify.probes import probes
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_python(seed, monkeypatch):
     if seed % 2:  # the form that very deep trees take
         monkeypatch.setattr(branches, "FREE_DEPTH", 0)

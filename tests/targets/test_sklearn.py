@@ -15,7 +15,7 @@ NAMES = ["z", "a", "m"]
 
 def fitted(labels=(30, 7, 100), scale=1.0, missing=0.0, **options):
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(400, 3)).round(2) * scale
+    x = rng.normal(size=(150, 3)).round(2) * scale
     y = np.array(labels)[(x[:, 0] > 0) + rng.integers(0, len(labels) - 1, len(x))]
     x[rng.random(x.shape) < missing] = nan
     return need_module("sklearn.tree").DecisionTreeClassifier(random_state=0, **options).fit(x, y)

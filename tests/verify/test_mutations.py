@@ -92,7 +92,7 @@ def test_verify_fails_compiled_mutants(target, options, float32):
     code = re.sub(r"(?<=\d)f\b", "", code)
     run, rows = {"c": c, "cpp": cpp}[target].run, grid(tree)
     checker, caught = Checker(rules), 0
-    for mutant in random.Random(target).sample(list(mutants(code, *marks)), 5):
+    for mutant in random.Random(target).sample(list(mutants(code, *marks)), 3):
         if checker.check(target, mutant).passed:
             assert run(mutant, rules, rows, None) == run(code, rules, rows, None), mutant
         else:

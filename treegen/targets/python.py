@@ -14,35 +14,36 @@ from treegen.targets.options import TargetOptions
 INDENT = "    "
 WIDTH = 88
 
-# The template's own names, and one that linters refuse.
-_RESERVED = PYTHON_KEYWORDS | {"row", "isnan", "l"}
+# The names that `predict` uses, and one that linters refuse.
+_RESERVED = PYTHON_KEYWORDS | {"row", "float", "isnan", "l"}
 
 
 def view(rules: RuleList, name: str, options: TargetOptions) -> dict[str, object]:
     tested = rules.tested()
     variables = identifiers((feature.name for feature in tested), _RESERVED)
-    reads, categories = [], []
+    quick_reads, reads, categories = [], [], []
     for feature in tested:
         variable, key = variables[feature.name], string(feature.name)
         if feature.is_number:
+            quick_reads.append(f"{variable} = float(row[{key}])")
             reads.append(f"{variable} = _number(row, {key})")
         else:
-            table = f"_{variable.upper().rstrip('_')}_VALUES"
-            categories.append(
-                _listed(f"{table} = _Category(", [key, *map(string, feature.values)], ")")
-            )
-            reads.append(f"{variable} = {table}[row[{key}]]")
+            table = f"_{variable.upper().rstrip('_')}"
+            categories.append(_listed(f"{table} = _values(", [*map(string, feature.values)], ")"))
+            quick_reads.append(f"{variable} = {table}[row[{key}]]")
+            reads.append(f"{variable} = _category(row, {key}, {table})")
     all_steps = list(steps(rules))
     guards = [step.item for step in all_steps if isinstance(step.item, Guard)]
     return {
         "label": string(rules.schema.label),
-        "labels": _listed("LABELS = (", [*map(string, rules.schema.classes)], ")", is_tuple=True),
-        "features": _listed("FEATURES = (", [string(f.name) for f in tested], ")", is_tuple=True),
+        "labels": [*map(string, rules.schema.classes)],
+        "features": [string(feature.name) for feature in tested],
         "missing": ", ".join(map(string, MISSING_NUMBERS)),
         "has_numbers": any(feature.is_number for feature in tested),
         "has_isnan": any(guard.needs_isnan for guard in guards),
         "has_proba": rules.has_proba,
         "categories": categories,
+        "quick_reads": quick_reads,
         "reads": reads,
         "body": "\n".join(_body(all_steps, variables)),
     }
@@ -83,11 +84,9 @@ def _if(guard: Guard, variable: str, indent: str) -> str:
     return f"{indent}if {test}:"
 
 
-def _listed(
-    start: str, items: list[str], end: str, indent: str = "", is_tuple: bool = False
-) -> str:
+def _listed(start: str, items: list[str], end: str, indent: str = "") -> str:
     """On one line where that fits, else an item a line, so that a new item adds one line."""
-    line = f"{indent}{start}{', '.join(items)}{',' * (is_tuple and len(items) == 1)}{end}"
+    line = f"{indent}{start}{', '.join(items)}{end}"
     if len(line) <= WIDTH:
         return line
     return "\n".join([indent + start, *(f"{indent}{INDENT}{i}," for i in items), indent + end])

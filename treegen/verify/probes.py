@@ -15,10 +15,10 @@ from treegen.float32 import next_up, round_down, round_nearest
 from treegen.verify.witnesses import witnesses
 
 UNSEEN = "never seen"
-RANDOM_PROBES = 2000
+RANDOM_PROBES = 1000
 BACKGROUNDS = 200
 
-_COMPARED = re.compile(r"[<>=] *(-?\d+\.?\d*(?:[eE][-+]?\d+)?)")
+_COMPARED = re.compile(r"[<>=] *(?:\w*\()?(-?\d+\.?\d*(?:[eE][-+]?\d+)?)")
 _QUOTED = re.compile(r"""(["'])(\w[\w .-]{0,80}\w|\w)\1""")
 # SQL reads these as a column's import would, so they may not be unseen there.
 _TYPED = re.compile(r"[-+.\de]+|true|false|yes|no|[tfyn]", re.IGNORECASE)

@@ -5,11 +5,18 @@ from __future__ import annotations
 from decimal import Decimal, InvalidOperation
 from math import nan
 from numbers import Number
-from typing import Any, Dict
+from typing import Any
 
 LABEL = "Play"
-LABELS = ("No", "Yes")
-FEATURES = ("Humidity", "Outlook", "Wind")
+LABELS = [
+    "No",
+    "Yes",
+]
+FEATURES = [
+    "Humidity",
+    "Outlook",
+    "Wind",
+]
 
 
 def predict(row: Any) -> str:
@@ -23,9 +30,14 @@ def predict_proba(row: Any) -> dict[str, float]:
 
 
 def _decide(row: Any) -> tuple[str, list[float]]:
-    humidity = _number(row, "Humidity")
-    outlook = _OUTLOOK_VALUES[row["Outlook"]]
-    wind = _WIND_VALUES[row["Wind"]]
+    try:
+        humidity = float(row["Humidity"])
+        outlook = _OUTLOOK[row["Outlook"]]
+        wind = _WIND[row["Wind"]]
+    except (KeyError, TypeError, ValueError):  # some cell needs a closer look
+        humidity = _number(row, "Humidity")
+        outlook = _category(row, "Outlook", _OUTLOOK)
+        wind = _category(row, "Wind", _WIND)
 
     if outlook == "Overcast":
         return "Yes", [0.0, 1.0]
@@ -52,33 +64,35 @@ def _number(row: Any, name: str) -> float:
         raise ValueError(f"{name}: {cell!r} is not a number") from None
 
 
-class _Category(Dict[Any, Any]):
-    """Maps a cell to the value that it spells. Unknown, like a new value, is None."""
-
-    def __init__(self, name: str, *values: str) -> None:
-        super().__init__(zip(values, values))
-        self.name = name
-        self.by_meaning = {_meaning(value): value for value in reversed(values)}
-
-    def __missing__(self, cell: object) -> Any:
-        if isinstance(cell, str):
-            return self.get(cell.strip())
-        text = str(cell)
-        if cell is None or text in {"nan", "NaN", "<NA>", "NaT"}:
-            return None
-        if isinstance(cell, Number) or text in {"True", "False"}:
-            return self.get(text) or self.by_meaning.get(_meaning(text))
-        raise TypeError(f"{self.name}: {cell!r} is not text, a number or a boolean")
+def _category(row: Any, name: str, values: dict[object, Any]) -> Any:
+    """The value that a cell spells. Unknown, like a new value, is None."""
+    cell = row[name]
+    if isinstance(cell, str):
+        return values.get(cell) or values.get(cell.strip())
+    text = str(cell)
+    if cell is None or text in {"nan", "NaN", "<NA>", "NaT"}:
+        return None
+    if isinstance(cell, Number) or text in {"True", "False"}:
+        return values.get(text) or values.get(_meaning(text))
+    raise TypeError(f"{name}: {cell!r} is not text, a number or a boolean")
 
 
-def _meaning(text: str) -> object:
-    """What is left of a spelling once a CSV reader has made it a number or a boolean."""
+def _meaning(text: str) -> tuple[str, object]:
+    """What is left of a spelling once it is read as a number or a boolean."""
     try:
         number = Decimal(text)
     except InvalidOperation:
-        return text.lower()
-    return text if number.is_nan() else number
+        return "word", text.lower()
+    return "number", None if number.is_nan() else number
 
 
-_OUTLOOK_VALUES = _Category("Outlook", "Overcast", "Rain", "Sunny")
-_WIND_VALUES = _Category("Wind", "Strong", "Weak")
+def _values(*texts: str) -> dict[object, Any]:
+    """Each value of a category, by its spelling and by its meaning."""
+    values: dict[object, Any] = {None: None}
+    for text in reversed(texts):
+        values[text] = values[_meaning(text)] = text
+    return values
+
+
+_OUTLOOK = _values("Overcast", "Rain", "Sunny")
+_WIND = _values("Strong", "Weak")

@@ -145,9 +145,11 @@ inline Label predict(const Features& f) {
 
 #if defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 8)
 #define TENNIS_UNROLLED _Pragma("GCC unroll 64")
+#define TENNIS_ROLLED _Pragma("GCC unroll 1")
 #define TENNIS_PREFETCH __builtin_prefetch
 #else
 #define TENNIS_UNROLLED
+#define TENNIS_ROLLED
 #define TENNIS_PREFETCH (void)
 #endif
 
