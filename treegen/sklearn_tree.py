@@ -8,8 +8,8 @@ from math import inf, nextafter
 from typing import Any
 
 from treegen.errors import TreegenError
-from treegen.schema import Feature, Schema
 from treegen.float32 import next_up, round_down, round_nearest
+from treegen.schema import Feature, Schema
 from treegen.tree import Node, Tree
 
 

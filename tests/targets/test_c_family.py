@@ -56,7 +56,7 @@ def cross(family, target):
 
 
 def assert_builds(done):
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr[:2000]
 
 
 def program_output(folder, target, headers, *sources):
@@ -72,7 +72,8 @@ def test_the_documented_api(target, options, tmp_path):
         "cpp": """m::Features f; f.flipper_length_mm = 220; f.island = m::Island::Biscoe;
             m::Label label; m::predict_batch(&f, 1, &label);
             printf("%s %d", m::to_string(m::predict(f)), label == m::Label::Gentoo &&
-                m::parse_island("Biscoe") == f.island && m::parse_sex(nullptr) == m::Sex::Unknown);""",
+                m::parse_island("Biscoe") == f.island &&
+                m::parse_sex(nullptr) == m::Sex::Unknown);""",
         "c": """m_features f = m_features_init(); f.flipper_length_mm = 220;
             f.island = M_ISLAND_BISCOE; m_label label; m_predict_batch(&f, 1, &label);
             printf("%s %d", m_to_string(m_predict(&f)), label == M_LABEL_GENTOO &&

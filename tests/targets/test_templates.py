@@ -71,7 +71,8 @@ def test_build_names_the_file_after_the_template_and_can_replace_it(tmp_path):
 
 
 def test_the_flat_view(tmp_path):
-    text = """{% for rule in rules %}{{ rule.label }}:{% for c in rule.conditions %} {{ c.feature.id }}
+    text = """{% for rule in rules %}{{ rule.label }}:
+        {%- for c in rule.conditions %} {{ c.feature.id }}
         {{- [c.above, c.at_most] | json if c.feature.kind == "number" else c.values | json }}
         {{- "?" if c.unknown }}{% endfor %};{% endfor %}"""
     assert rendered(tmp_path, text) == (

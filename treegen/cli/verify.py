@@ -80,8 +80,8 @@ def _check_all(
     write: Callable[[str], None],
 ) -> None:
     """Each job is a title, a target and code. Without any, try every target that can run here."""
-    from treegen.verify.verdict import verdict_text
     from treegen.verify.runner import Unavailable
+    from treegen.verify.verdict import verdict_text
 
     if checker.database and jobs and all(target != "sql" for _, target, _ in jobs):
         raise TreegenError("--database is for SQL, and there is none to check. Leave it out.")

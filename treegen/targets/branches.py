@@ -28,6 +28,10 @@ class Guard(NamedTuple):
     codes: tuple[int, ...] = ()
 
     @property
+    def values(self) -> list[str]:
+        return [self.feature.values[code - 1] for code in self.codes if code]
+
+    @property
     def needs_isnan(self) -> bool:
         return self.or_unknown or self.operator in ("known", "unknown")
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from math import inf
 
+from treegen.float32 import round_down
 from treegen.rules.nest import Leaf
 from treegen.rules.rulelist import Rule, RuleList
 from treegen.schema import Feature, Schema
 from treegen.targets import c_literals
 from treegen.targets.branches import Guard, Step, steps
-from treegen.float32 import round_down
 from treegen.targets.names import C_RESERVED, identifiers
 from treegen.targets.options import TargetOptions
 
@@ -103,18 +103,24 @@ class Writer:
 
     def body(self, all_steps: Sequence[Step]) -> Iterator[str]:
         """A case sits level with its switch, so a block keeps its indent when `if` becomes one."""
+
+        def opening(guard: Guard) -> str:
+            return f"if ({self.test(guard)}) {{{_gloss(guard.feature.name, *guard.values)}"
+
         for kind, depth, item, first, last in all_steps:
             indent = INDENT * (depth + 1)
             if isinstance(item, Leaf):
                 cast = self.language.prediction if item.rule.proba else ""
-                yield f"{indent}return {cast}{self.answer(item.rule)};"
+                yield f"{indent}return {cast}{self.answer(item.rule)};{_gloss(item.rule.label)}"
             elif item.operator != "in" or (first and last and len(item.codes) <= 2):
-                yield f"{indent}if ({self.test(item)}) {{" if kind == "open" else f"{indent}}}"
+                yield indent + (opening(item) if kind == "open" else "}")
             elif kind == "open":
+                feature = item.feature
                 if first:
-                    yield f"{indent}switch ({self.field(item.feature)}) {{"
-                enum = self.language.enums[item.feature.name]
-                yield from (f"{indent}case {enum[code]}:" for code in item.codes)
+                    yield f"{indent}switch ({self.field(feature)}) {{{_gloss(feature.name)}"
+                for code in item.codes:
+                    gloss = _gloss(feature.values[code - 1]) if code else ""
+                    yield f"{indent}case {self.language.enums[feature.name][code]}:{gloss}"
             elif last:
                 yield f"{indent}default:\n{indent}{INDENT}break;\n{indent}}}"
 
@@ -134,6 +140,11 @@ class Writer:
             return "!" * (guard.operator == "known") + unknown
         test = f"{field} {guard.operator} {self.number(guard.threshold)}"
         return f"{test} || {unknown}" if guard.or_unknown else test
+
+
+def _gloss(*texts: str) -> str:
+    """A comment with the originals, where transliteration hides them."""
+    return "" if "".join(texts).isascii() else "  // " + " ".join(map(c_literals.comment, texts))
 
 
 def _feature_view(feature: Feature, writer: Writer) -> dict[str, object]:

@@ -71,7 +71,7 @@ class _View:
             feature=self.features[item.feature.name],
             operator=item.operator,
             threshold=self.fit(item.threshold),
-            values=[item.feature.values[code - 1] for code in item.codes if code],
+            values=item.values,
             or_unknown=item.or_unknown or 0 in item.codes,
         )
 

@@ -31,7 +31,7 @@ C_RESERVED = _word_set(
     struct switch template this thread_local throw true try typedef typeid typename typeof
     typeof_unqual union unsigned using virtual void volatile wchar_t while xor xor_eq
     complex errno far i386 imaginary interface linux math_errhandling mips near noreturn pascal
-    small sparc stderr stdin stdout sun unix"""
+    roundf small sparc stderr stdin stdout sun unix"""
 )
 # A namespace or module of one of these names would clash with the language's own library.
 _LIBRARY_NAMES = _word_set(

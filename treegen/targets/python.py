@@ -1,6 +1,5 @@
 """The view for templates/python.py.j2."""
 
-import json
 from collections.abc import Iterator, Sequence
 
 from treegen.rules.nest import Leaf
@@ -50,9 +49,9 @@ def view(rules: RuleList, name: str, options: TargetOptions) -> dict[str, object
 
 
 def string(text: str) -> str:
-    """A literal in which nothing is invisible. It is safe in a comment too."""
-    literal = json.dumps(text, ensure_ascii=False)
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in literal)
+    """A literal in which nothing is invisible, quoted as the common formatters would."""
+    quote = "'" if text.count('"') > text.count("'") else '"'
+    return quote + "".join("\\" + c if c == quote else repr(c)[1:-1] for c in text) + quote
 
 
 def _body(all_steps: Sequence[Step], variables: dict[str, str]) -> Iterator[str]:
@@ -72,7 +71,7 @@ def _answer(rule: Rule) -> str:
 
 def _if(guard: Guard, variable: str, indent: str) -> str:
     if guard.operator == "in":
-        values = [string(guard.feature.values[c - 1]) if c else "None" for c in guard.codes]
+        values = [*map(string, guard.values), *["None"] * (0 in guard.codes)]
         if len(values) > 1:
             return _listed(f"if {variable} in {{", values, "}:", indent)
         test = f"{variable} {'==' if guard.codes[0] else 'is'} {values[0]}"

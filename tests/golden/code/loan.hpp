@@ -46,13 +46,13 @@ struct Features {
 };
 
 inline Label predict(const Features& f) {
-  if (f.you_fang_zi == YouFangZi::Shi) {
-    return Label::TongYi;
+  if (f.you_fang_zi == YouFangZi::Shi) {  // "有房子" "是"
+    return Label::TongYi;  // "同意"
   }
-  if (f.you_gong_zuo == YouGongZuo::Shi) {
-    return Label::TongYi;
+  if (f.you_gong_zuo == YouGongZuo::Shi) {  // "有工作" "是"
+    return Label::TongYi;  // "同意"
   }
-  return Label::JuJue;
+  return Label::JuJue;  // "拒绝"
 }
 
 inline void predict_batch(const Features* rows, size_t count, Label* labels) {
