@@ -129,8 +129,9 @@ class Column:
         if len(self.cells) < 20_000 or self.cells.head(200).n_unique() < 150:
             return None
         cells = self.cells.str.strip_chars()
-        cells = cells.filter(~cells.is_in(self.unknown))
-        if cells.str.contains(r"^\W{0,3}\d").sum() * 3 > len(cells):
+        unknown = cells.is_in(self.unknown).fill_null(True)
+        cells = cells.filter(~unknown) if unknown.any() else cells
+        if cells.str.contains(r"^[^a-zA-Z]{0,3}[0-9０-９]").sum() * 3 > len(cells):
             return None
         texts = tuple(sorted(cells.bottom_k(SAMPLE).unique()))
         hashes = np.sort(cells.hash().to_numpy())
