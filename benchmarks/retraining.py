@@ -1,6 +1,6 @@
 """How much `--from` changes, beside plain retraining: python benchmarks/retraining.py FOLDER
 
-A fifth of each set of 1,000 rows or more is held out. The old model sees the first part of the rest.
+A fifth of each set of 1,000 rows or more is held out. The old model sees a part of the rest.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Options stand once, as dataclass fields. The command line and the Python API both read them."""
 
-from dataclasses import field, fields
+from dataclasses import Field, field, fields
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -21,3 +21,12 @@ def take(group: type[T], keywords: dict[str, Any]) -> T:
             lone = member.default == () and isinstance(value, str)
             given[member.name] = (value,) if lone else value
     return group(**given)
+
+
+def flag_of(member: Field[Any]) -> str:
+    return str(member.metadata["flag"] or "--" + member.name.replace("_", "-"))
+
+
+def given(group: Any) -> list[str]:
+    """The flags of the options that are not at their default."""
+    return [flag_of(f) for f in fields(group) if getattr(group, f.name) not in (f.default, [])]

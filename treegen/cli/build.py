@@ -1,9 +1,8 @@
 """treegen build"""
 
 import sys
-from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,13 +12,14 @@ from treegen.cli.verify import verify_build
 from treegen.data.options import Format, Roles
 from treegen.errors import TreegenError
 from treegen.learn.options import Training
+from treegen.options import given
 from treegen.targets.options import TargetOptions
 
 if TYPE_CHECKING:
     from treegen.pipeline import Trained
     from treegen.rules.rulelist import RuleList
 
-OPTION_USERS = {"dialect": {"sql"}, "layout": {"cpp", "c"}, "float32": {"cpp", "c"}}
+OPTION_USERS = {"--dialect": {"sql"}, "--layout": {"cpp", "c"}, "--float32": {"cpp", "c"}}
 
 
 def command(
@@ -70,10 +70,10 @@ def command(
         raise TreegenError("--check compares the files under -o. Give that too.")
     if database and not verify:
         raise TreegenError("--database is where --verify runs the SQL. Give that too.")
-    for option in _given(options):
+    for option in given(options):
         if option in OPTION_USERS and not (OPTION_USERS[option] | {"template"}) & set(places):
             raise TreegenError(
-                f"--{option} needs --emit {' or '.join(sorted(OPTION_USERS[option]))}."
+                f"{option} needs --emit {' or '.join(sorted(OPTION_USERS[option]))}."
             )
     for path in () if check or force else files.values():
         check_replaceable(path)
@@ -81,10 +81,9 @@ def command(
     trained = None
     if is_rules_file(source):
         rules = read_rules(Path(source))
-        unused = _given(roles) + _given(training) + _given(reading) + ["from"] * bool(previous)
-        if unused and not (unused == ["proba"] and rules.has_proba):
-            flag = unused[0].replace("_", "-")
-            raise TreegenError(f"--{flag} is for training, and {source} is trained already.")
+        unused = given(roles) + given(training) + given(reading) + ["--from"] * bool(previous)
+        if unused and not (unused == ["--proba"] and rules.has_proba):
+            raise TreegenError(f"{unused[0]} is for training, and {source} is trained already.")
     else:
         trained = _train(source, reading, roles, training, previous)
         rules = trained.rules
@@ -109,12 +108,6 @@ def command(
         change = _change(files.get("rules"), rules)
         write_files({path: texts[target] for target, path in files.items()})
         say(f"Wrote {', '.join(map(str, files.values()))}.{change}")
-
-
-def _given(group: Any) -> list[str]:
-    """The options of a group that are not at their default."""
-    values = ((f, getattr(group, f.name)) for f in fields(group))
-    return [f.name for f, value in values if value != f.default and value != []]
 
 
 def _train(

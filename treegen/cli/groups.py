@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from treegen.options import take
+from treegen.options import flag_of, take
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -34,7 +34,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 def _parameter(member: Field[Any]) -> inspect.Parameter:
     repeatable = member.default == ()
     info = typer.Option(
-        member.metadata["flag"] or "--" + member.name.replace("_", "-"),
+        flag_of(member),
         help=member.metadata["help"],
         metavar=member.metadata["metavar"],
         show_default=bool(member.default),

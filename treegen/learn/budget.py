@@ -1,6 +1,7 @@
 """The best tree with at most so many rules."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,20 +14,31 @@ from treegen.tree import Node, Tree
 LEAVES_PER_RULE = 16
 
 
-def within_budget(tree: Tree, max_rules: int, proba: bool = False) -> Tree:
-    """Of the ways to cut the tree back, the one with the fewest training errors that fits."""
-
-    def size(candidate: Tree) -> int:
-        return len(lower(candidate, proba).rules)
-
-    if size(tree) <= max_rules:
-        return tree
-    cuts = _Cuts(tree, LEAVES_PER_RULE * max_rules + 256)
+def within_budgets(tree: Tree, budgets: Sequence[float], proba: bool = False) -> list[Tree]:
+    """For each budget, the cut-back tree that fits it with the fewest training errors."""
+    whole = len(lower(tree, proba).rules)
+    tight = [budget for budget in budgets if budget < whole]
+    if not tight:
+        return [tree for _ in budgets]
+    cuts = _Cuts(tree, int(LEAVES_PER_RULE * max(tight)) + 256)
     errors = cuts.errors[tree.root]
     # Only a size that errs less than every smaller one is worth its rules.
     sizes = np.flatnonzero(errors < np.minimum.accumulate([np.inf, *errors[:-1]]) - 1e-9).tolist()
-    fitting = bisect_right(sizes, max_rules, key=lambda leaves: size(cuts.tree(leaves)))
-    return cuts.tree(sizes[fitting - 1])
+
+    def best(budget: float) -> Tree:
+        # That many leaves always fit.
+        start, end = (bisect_right(sizes, n) for n in (budget, LEAVES_PER_RULE * budget + 256))
+        step = 1
+        while start < end:  # gallop, since few more usually do
+            probe = min(start + step, end) - 1
+            if len(lower(cuts.tree(sizes[probe]), proba).rules) <= budget:
+                start, step = probe + 1, step * 2
+            else:
+                end, step = probe, 1
+        return cuts.tree(sizes[start - 1])
+
+    found = {budget: best(budget) for budget in set(tight)}
+    return [found.get(budget, tree) for budget in budgets]
 
 
 class _Cuts:

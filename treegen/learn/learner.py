@@ -13,7 +13,7 @@ from treegen.learn.grown import Grown, as_tree
 from treegen.learn.kernels import pruning
 from treegen.learn.kernels.entropy import fill_table
 from treegen.learn.kernels.jit import is_loaded, runnable
-from treegen.learn.kernels.layout import C45, COMPACT, ID3, ONE, SIZE, SLACK, Settings
+from treegen.learn.kernels.layout import C45, COMPACT, ID3, ONE, SLACK, Settings
 from treegen.learn.options import Training
 from treegen.learn.thresholds import shortest_between
 from treegen.schema import Schema
@@ -80,7 +80,7 @@ class Learner:
     def finish(self, grown: Grown, threshold: Callable[[int, int, int], float]) -> Tree:
         """The last steps of `compact` and `id3`, which need no rows."""
         if self.algorithm == "compact":
-            fade = min(1, self.settings.training_weight / ONE / pruning.FULLY_CHARGED_ROWS)
+            fade = min(1.0, self.settings.training_weight / ONE / pruning.FULLY_CHARGED_ROWS)
             if self.rule_charge is None:
                 # The more errors a rule holds, the more a new one can save by luck.
                 errors_per_rule = self._prune(grown, pruning.RULE_CHARGE * fade, fade)
@@ -91,8 +91,8 @@ class Learner:
 
     def _prune(self, grown: Grown, rule_charge: float, fade: float) -> float:
         """Prune in place. Returns the training errors of an average rule."""
-        charges = int(rule_charge * ONE), int(pruning.THRESHOLD_CHARGE * fade * ONE)
-        errors, seen = np.zeros(len(grown.nodes), np.int64), np.full(len(self.schema.classes), -1)
+        work = np.zeros((len(grown.nodes), 4), np.int64)
+        seen = np.full(len(self.schema.classes), -1)
         prune = runnable(pruning.prune_by_charge, self.fast)
-        prune(grown.nodes, self.settings.value_counts, *charges, errors, seen)
-        return float(errors[0] / ONE / grown.nodes[0, SIZE])
+        prune(grown.nodes, rule_charge, fade, self.settings, work, seen)
+        return float(work[0, pruning.ERRORS] / ONE / work[0, pruning.RULES])

@@ -1,4 +1,4 @@
-"""Retraining with the least change: keep what the old rules say, unless the data speaks against it."""
+"""Retraining with the least change: the old rules stay unless the data speaks against them."""
 
 from dataclasses import replace
 from math import inf, sqrt

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from treegen.data.table import Table
-from treegen.learn.budget import within_budget
+from treegen.learn.budget import within_budgets
 from treegen.learn.grow import Progress
 from treegen.learn.learner import Learner
 from treegen.learn.options import Training
@@ -29,7 +29,7 @@ def train_tree(table: Table, training: Training, progress: Progress = lambda _: 
 def trimmed(tree: Tree, training: Training) -> Tree:
     if training.max_rules is None:
         return tree
-    return within_budget(tree, int(training.max_rules), training.proba)
+    return within_budgets(tree, [training.max_rules], training.proba)[0]
 
 
 def retrain(

@@ -1,7 +1,6 @@
 """Tree → RuleList, without changing any answer."""
 
 from collections.abc import Sequence
-from math import inf
 
 from treegen.rules.conditions import Box, Condition, Interval, Subset, everything, interval
 from treegen.rules.rulelist import Rule, RuleList, ordered, without_idle_values
@@ -23,7 +22,7 @@ def lower(tree: Tree, proba: bool = False) -> RuleList:
         if branches:
             shape_of[node] = shapes.test(node.feature, [(c, shape_of[n]) for c, n in branches])
         else:
-            shares = node.proba or _shares(node.counts) if proba else None
+            shares = node.proba or _shares(node, tree.schema.classes) if proba else None
             shape_of[node] = shapes.leaf((node.label, shares))
 
     rules = []
@@ -47,13 +46,18 @@ def _reachable(tree: Tree) -> list[tuple[Node, list[tuple[Condition, Node]]]]:
         node, box = stack.pop()
         branches = []
         if node.children:
-            name = node.feature
-            possible = box.get(name) or everything(features[name])
-            conditions = branch_conditions(node, features[name], possible)
-            for condition, child in zip(conditions, node.children, strict=True):
-                if condition:
-                    branches.append((condition, child))
-                    stack.append((child, {**box, name: condition} if child.children else box))
+            name, feature = node.feature, features[node.feature]
+            tests = [(node, box.get(name) or everything(feature))]
+            for test, possible in tests:
+                conditions = branch_conditions(test, feature, possible)
+                for condition, child in zip(conditions, test.children, strict=True):
+                    if not condition:
+                        continue
+                    if child.children and child.feature == name:
+                        tests.append((child, condition))
+                    else:
+                        branches.append((condition, child))
+                        stack.append((child, {**box, name: condition} if child.children else box))
         found.append((node, branches))
     return found
 
@@ -74,8 +78,9 @@ def branch_conditions(node: Node, feature: Feature, possible: Condition) -> Sequ
     return [Subset(mask & possible.mask) for mask in masks]
 
 
-def _shares(counts: Sequence[float]) -> tuple[float, ...]:
-    total = sum(counts) or inf
+def _shares(node: Node, classes: Sequence[str]) -> tuple[float, ...]:
+    counts = node.counts if any(node.counts) else [label == node.label for label in classes]
+    total = sum(counts)
     return tuple(round(float(count / total), PROBA_DIGITS) for count in counts)
 
 
@@ -91,7 +96,7 @@ class _Shapes:
         return shape
 
     def test(self, name: str, branches: list[tuple[Condition, int]]) -> int:
-        # A child that tests the same feature again is only more siblings.
+        # A child may have come down to a test of the same feature, which is only more siblings.
         siblings: list[tuple[Condition, int]] = []
         for branch in branches:
             inner = self.tests.get(branch[1])

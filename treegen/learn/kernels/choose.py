@@ -33,7 +33,7 @@ from treegen.learn.kernels.layout import (
 START, END = 0, 1
 GAIN, MERIT = 0, 1
 
-LOOKAHEAD_SHARE = 50  # a node with one error for every so many training rows
+UNSETTLED = 0.02  # a node's errors, as a share of the training table
 
 
 @kernel
@@ -105,7 +105,7 @@ def _winner(scores: Array, node: Array, settings: Settings) -> int:
     elif settings.algorithm == COMPACT:
         # Where no test pays for itself, one may still open the way for the next, as in XOR. Only
         # a node that holds many of the errors gets that chance, and pruning has the last word.
-        best = NO_TEST if errors * LOOKAHEAD_SHARE >= settings.training_weight else 0.0
+        best = NO_TEST if errors >= settings.training_weight * UNSETTLED else 0.0
     winner = -1
     for feature in range(scores.shape[1]):
         if scores[GAIN, feature] >= least_gain and scores[MERIT, feature] > best + tie:

@@ -48,7 +48,7 @@ def distribute(block: Array, start: int, end: int, width: int, scratch: Scratch)
 def _measure(
     block: Array, start: int, end: int, width: int, branch_of: Array, by_value: Array
 ) -> tuple[int, int]:
-    """Set the bounds. If rows are shared, set the shares and return (how many, the known weight)."""
+    """Set the bounds. Returns how many rows are shared and, if any, the others' weight."""
     rows, weights = block[ROWS][start:end], block[WEIGHTS][start:end]
     shares, bounds, sizes = by_value[SHARE], by_value[BOUND], by_value[CURSOR]
     shared = high = known = 0

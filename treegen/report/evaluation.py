@@ -1,0 +1,101 @@
+"""How well rules predict: the figures of `treegen eval`, as JSON data and as text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+from unicodedata import east_asian_width
+
+import numpy as np
+
+from treegen.data.table import Table
+from treegen.report.confusion import confusion
+from treegen.report.wording import counted
+from treegen.rules.rulelist import RuleList
+from treegen.rules.write import quoted
+
+MAX_MATRIX_CLASSES = 26
+
+Figures = dict[str, Any]
+
+
+def evaluation(
+    trials: Iterable[tuple[Table, Sequence[RuleList]]], budgets: Sequence[int] = ()
+) -> Figures:
+    """A trial is some rows and the models to try: one for each budget, then the main one."""
+    matrix: Any = 0
+    right, sizes = [], []
+    for table, models in trials:
+        matrices = {id(rules): rules for rules in models}
+        tried = {key: confusion(rules, table) for key, rules in matrices.items()}
+        matrix = matrix + tried[id(models[-1])]
+        right.append([tried[id(rules)].trace() for rules in models])
+        sizes.append([len(rules.rules) for rules in models])
+    rows, predicted, hits = (
+        matrix.sum(1).tolist(),
+        matrix.sum(0).tolist(),
+        matrix.diagonal().tolist(),
+    )
+    accuracy, size = (np.sum(right, 0) / sum(rows)).tolist(), np.mean(sizes, 0).tolist()
+    return {
+        "rows": sum(rows),
+        "folds": len(right) if budgets else None,
+        "accuracy": accuracy[-1],
+        "baseline": max(rows) / sum(rows),
+        "rules": size[-1],
+        "labels": table.schema.classes,
+        "classes": {
+            label: {
+                "rows": rows[at],
+                "precision": hits[at] / predicted[at] if predicted[at] else None,
+                "recall": hits[at] / rows[at] if rows[at] else None,
+            }
+            for at, label in enumerate(table.schema.classes)
+        },
+        "confusion": matrix.tolist(),
+        "curve": [
+            {"max_rules": budget, "rules": size[at], "accuracy": accuracy[at]}
+            for at, budget in enumerate(budgets)
+            if at == 0 or size[at] > size[at - 1]
+        ],
+    }
+
+
+def evaluation_lines(figures: Figures) -> Iterator[str]:
+    method = f", by {figures['folds']}-fold cross-validation" if figures["folds"] else ""
+    yield f"Accuracy {_percent(figures['accuracy'])} on {counted(figures['rows'], 'row')}{method}."
+    yield f"Always answering the most common class gives {_percent(figures['baseline'])}."
+    yield f"Rules: {round(figures['rules'], 1):,.10g}{' on average' if method else ''}."
+
+    labels = [quoted(label) for label in figures["labels"]]
+    scores = [
+        [label, f"{score['rows']:,}", _percent(score["precision"]), _percent(score["recall"])]
+        for label, score in zip(labels, figures["classes"].values(), strict=True)
+    ]
+    yield from _aligned([["class", "rows", "precision", "recall"], *scores])
+    if len(labels) <= MAX_MATRIX_CLASSES:
+        counts = zip(labels, figures["confusion"], strict=True)
+        lines = [[label, *(f"{count:,}" for count in line)] for label, line in counts]
+        yield from _aligned([["true \\ predicted", *labels], *lines])
+    else:
+        yield from ("", "The confusion matrix is too wide to show. --format json has it.")
+    if len(figures["curve"]) > 1:
+        points = [
+            [str(point["max_rules"]), f"{point['rules']:.1f}", _percent(point["accuracy"])]
+            for point in figures["curve"]
+        ]
+        yield from _aligned([["--max-rules", "rules", "accuracy"], *points])
+
+
+def _percent(share: float | None) -> str:
+    """Only a perfect score is 100%."""
+    return "-" if share is None else f"{share if share == 1 else min(share, 0.999):.1%}"
+
+
+def _aligned(lines: list[list[str]]) -> Iterator[str]:
+    def width(text: str) -> int:
+        return sum(1 + (east_asian_width(char) in "WF") for char in text)
+
+    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
+    yield ""
+    for line in lines:
+        gaps = [" " * (most - width(cell)) for cell, most in zip(line, widths, strict=True)]
+        yield "  ".join([line[0] + gaps[0], *map(str.__add__, gaps[1:], line[1:])])
