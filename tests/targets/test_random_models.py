@@ -7,7 +7,7 @@ from toolchains import STRICT, VARIANTS, assert_agrees, load_python, variant_id
 
 from treegen.rules.lower import lower
 from treegen.schema import Feature, Schema
-from treegen.targets import branches
+from treegen.targets import branches, c_table
 from treegen.verify.probes import probes
 
 
@@ -29,6 +29,7 @@ def test_compiled(target, options, seed, monkeypatch):
     family = ("gcc", "g++") if seed < 6 else ("clang", "clang++")
     compiler = [need_program(family[target == "cpp"]), *STRICT, "-O2" if seed % 3 == 1 else "-O0"]
     monkeypatch.setenv({"c": "CC", "cpp": "CXX"}[target], " ".join(compiler))
+    monkeypatch.setattr(c_table, "SHALLOW", 99 * (seed % 2))
     if seed % 4 == 3:
         monkeypatch.setattr(branches, "FREE_DEPTH", 0)
     numbers = Schema("y", ("a", "b", "c"), tuple(Feature(name, "number") for name in "pqr"))

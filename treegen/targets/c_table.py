@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 MAX_CHOICES = 5_000_000
 # Rows that walk together. Ten fill the registers of x86-64, and more were slower.
 LANES = 10
+# Up to this depth, walking every level costs less than asking whether all rows are done.
+SHALLOW = 10
 WIDTH = 92
 
 
@@ -81,7 +83,10 @@ def table_view(rules: RuleList, writer: "Writer") -> dict[str, object]:
     children = [at if n.answer else starts[n.family] for at, n in enumerate(nodes)]
     column("first", "child 0; the others follow it", children)
     column("answer", "a place among the answers", [answers.get(n.answer, undecided) for n in nodes])
+    depth = _depth(families)
     return {
+        "depth": depth,
+        "is_shallow": depth <= SHALLOW,
         "columns": columns,
         "answers": list(answers),
         "undecided": undecided,
@@ -109,6 +114,13 @@ def _families(rules: RuleList, writer: "Writer") -> list[Family]:
                 "Use --layout branches."
             )
     return [*families, (root,)]
+
+
+def _depth(families: list[Family]) -> int:
+    depths: list[int] = []
+    for family in families:
+        depths.append(max(0 if node.answer else 1 + depths[node.family] for node in family))
+    return depths[-1]
 
 
 def _number_node(test: Test, children: list[Node], families: dict[Family, int]) -> Node:
