@@ -235,6 +235,7 @@ def test_the_compile_is_announced_and_ctrl_c_ends_it(tmp_path):
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stderr.read().strip()) == (130, "")
     assert not Path("out").exists()
+    assert not list(tmp_path.glob("cache/*/*grow_subtree*"))  # it did not wait for the compiler
 
 
 def test_the_api_refuses_unknown_options():

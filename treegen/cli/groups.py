@@ -13,7 +13,7 @@ from treegen.options import flag_of, take
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """The same command, with each dataclass parameter spread into one option per field."""
     groups: dict[str, type] = {}
-    parameters = []
+    parameters: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
         if isinstance(group := parameter.annotation, type) and is_dataclass(group):
             groups[name] = group

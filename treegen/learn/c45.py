@@ -3,7 +3,7 @@
 import numpy as np
 
 from treegen.data.table import Array, Table
-from treegen.learn.grow import new_block, threads
+from treegen.learn.grow import awaited, new_block, threads
 from treegen.learn.grown import Grown, as_tree
 from treegen.learn.kernels.jit import runnable
 from treegen.learn.kernels.layout import FEATURE, HIGH, LOW, WIDTH, Settings, new_scratch
@@ -28,10 +28,22 @@ def finish_c45(
 
     scratch = new_scratch(table.size, len(table.schema.classes), settings.value_counts)
     stop = np.zeros(1, bool)
-    arguments = thresholds, cells, new_block(table, weights, 0), complete, stop, scratch
+    prune, block = runnable(prune_and_raise, fast), new_block(table, weights, 0)
     with threads() as pool:  # this thread stays free to take Ctrl-C
         try:
-            pruned = pool.submit(runnable(prune_and_raise, fast), *grown, *arguments).result()
+            pruned = awaited(
+                pool.submit(
+                    prune,
+                    grown.nodes,
+                    grown.routes,
+                    thresholds,
+                    cells,
+                    block,
+                    complete,
+                    stop,
+                    scratch,
+                )
+            )
         finally:
             stop[0] = True
     numbers = thresholds.tolist()

@@ -4,8 +4,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from typing import TypeVar
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from treegen.learn.kernels.layout import (
 )
 from treegen.learn.ranks import rank_category, rank_number
 
+T = TypeVar("T")
 Progress = Callable[[float], None]  # takes the share of the work that is done
 Task = Future[tuple[Grown, list[tuple[int, "Task"]]]]
 
@@ -42,6 +44,13 @@ def threads() -> Iterator[ThreadPoolExecutor]:
         yield pool
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def awaited(future: Future[T]) -> T:
+    """polars' signal handler restarts a plain wait, which Ctrl-C would then not end."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 def new_block(table: Table, weights: Array, features: int) -> Array:
@@ -83,7 +92,7 @@ def grow(
         waiting = deque([pool.submit(task, (0, block, 0, table.size, depth))])
         done, whole = 0, weights.sum()
         while waiting:
-            part, later = waiting.popleft().result()
+            part, later = awaited(waiting.popleft())
             places += [(len(parts), node) for node, _ in later]
             waiting += [future for _, future in later]
             parts.append(part)

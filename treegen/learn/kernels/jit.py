@@ -43,7 +43,7 @@ def _compiled(function: FunctionType) -> Any:
     from numba import njit
     from numba.extending import register_jitable
 
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
     while _unregistered:
         callee, allocates = _unregistered.pop()
         # Counting references to arrays would cost more than a small node's whole search.
@@ -65,7 +65,7 @@ def _compiled(function: FunctionType) -> Any:
 def _listen() -> None:
     from numba.core import event
 
-    class Announcer(event.Listener):  # type: ignore[misc]
+    class Announcer(event.Listener):
         def on_start(self, started: Any) -> None:
             if started.data["dispatcher"].py_func.__module__.startswith(__package__):
                 _announce()
@@ -73,7 +73,7 @@ def _listen() -> None:
         def on_end(self, ended: Any) -> None:
             pass
 
-    event.register("numba:compile", Announcer())
+    event.register("numba:compile", Announcer())  # type: ignore[no-untyped-call]
 
 
 @cache

@@ -112,12 +112,10 @@ def prune_by_charge(
 def _evidence(node: Array, gain: int, total: int, classes: int, value_counts: Array) -> int:
     """About -ln p of a G-test, less ln of the number of tests that this one was picked from."""
     freedom = (node[WIDTH] - 1.0) * (classes - 1)
-    statistic = 2 * log(2.0) * max(gain, 0) / BIT
-    # Wilson and Hilferty's normal score for a chi-squared value.
-    spread = 2 / (9 * freedom)
-    score = max((statistic / freedom) ** (1 / 3) - 1 + spread, 0.0) / sqrt(spread)
+    excess = max(2 * log(2.0) * gain / BIT / freedom, 1.0)
+    surprise = freedom / 2 * (excess - 1 - log(excess))  # Chernoff's bound for chi-squared
     if value_counts[node[FEATURE]] < 0:  # neighbouring cuts are nearly the same test
         picked_from = log(2 * log(2 + total / ONE))
     else:
         picked_from = (node[HIGH] - node[LOW] - node[WIDTH]) * log(float(node[WIDTH]))
-    return int((score * score / 2 - picked_from - log(float(len(value_counts)))) * BIT)
+    return int((surprise - picked_from - log(float(len(value_counts)))) * BIT)
