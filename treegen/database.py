@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from sys import float_info
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from treegen.errors import TreegenError
@@ -43,16 +43,16 @@ class Database:
 
     def __init__(self, url: str, cleanup: ExitStack) -> None:
         self.url, self.cleanup = url, cleanup
-        with self._errors(TreegenError, f"cannot connect to {self.engine}"):
+        with self.errors(TreegenError, f"cannot connect to {self.engine}"):
             self.connection = self._open()
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
-        with self._errors(QueryError, f"{self.engine} rejected the query"):
+        with self.errors(QueryError, f"{self.engine} rejected the query"):
             return [tuple(row) for row in self._fetch(sql)]
 
     def load(self, table: str, columns: Columns) -> None:
         """Make a temporary table, which only this connection sees and which ends with it."""
-        with self._errors(TreegenError, f"cannot fill a temporary table in {self.engine}"):
+        with self.errors(TreegenError, f"cannot fill a temporary table in {self.engine}"):
             self._load(table, columns)
 
     def _open(self) -> Any:
@@ -96,7 +96,7 @@ class Database:
         return unquote(self.url.partition("://")[2].removeprefix("/")).removesuffix(":memory:")
 
     @contextmanager
-    def _errors(self, kind: type[TreegenError], failure: str) -> Iterator[None]:
+    def errors(self, kind: type[TreegenError], failure: str) -> Iterator[None]:
         try:
             yield
         except TreegenError:
@@ -203,8 +203,13 @@ class _Mysql(Database):
         return None if cell != cell else max(-float_info.max, min(cell, float_info.max))
 
 
-class _Spark(Database):
+class Spark(Database):
     engine = "spark"
+    LOOPBACK: ClassVar = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+    }
 
     def _open(self) -> Any:
         sessions = self._driver("pyspark.sql").SparkSession
@@ -213,19 +218,19 @@ class _Spark(Database):
         if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
             raise NotInstalled("spark needs Java. Install it, or set JAVA_HOME.")
         logging.getLogger("SQLQueryContextLogger").disabled = True  # it repeats each error
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         settings = {
-            "spark.master": "local[1]",
-            "spark.driver.host": "127.0.0.1",
-            "spark.driver.bindAddress": "127.0.0.1",
-            "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.log.level": "OFF",
             "spark.sql.warehouse.dir": self.cleanup.enter_context(TemporaryDirectory()),
+            **self._settings(),
         }
         session = sessions.builder.config(map=settings).getOrCreate()
         self.cleanup.callback(session.stop)
         return session
+
+    def _settings(self) -> dict[str, str]:
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        return {"spark.master": "local[1]", **self.LOOPBACK}
 
     def _fetch(self, sql: str) -> Any:
         return self.connection.sql(sql).collect()
@@ -247,7 +252,7 @@ _SCHEMES: dict[str, type[Database]] = {
     "postgresql": _Postgres,
     "mysql": _Mysql,
     "mariadb": _Mysql,
-    "spark": _Spark,
+    "spark": Spark,
 }
 
 
@@ -269,7 +274,7 @@ def _kind(url: str) -> type[Database]:
     if not found or not kind:
         schemes = ", ".join(f"{scheme}://" for scheme in _SCHEMES)
         raise TreegenError(f"the database URL must start with one of {schemes}.")
-    if kind is _Spark and rest:
+    if kind is Spark and rest:
         raise TreegenError("Spark runs on this machine only. Give spark:// and nothing more.")
     # A driver would take part of such a password for the host, look it up and print it.
     if kind.engine not in EMBEDDED and re.match(r"[^:]*:.*[/?#@].*@|.*[/?#@].*:.*@", rest):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from treegen.data.options import Format, Roles
+from treegen.engine.options import Placement
 from treegen.files import check_replaceable, read_rules, write_files
 from treegen.learn.options import Training
 from treegen.options import take
@@ -67,14 +68,16 @@ class Model:
 
 
 def train(data: Any, *, previous: Model | FilePath | None = None, **options: Any) -> Model:
-    """Train on a file or frame. The options are those of `treegen build`."""
+    """Train on a file, frame or database URL. The options are those of `treegen build`."""
     from treegen.pipeline import train_rules
 
     groups = take(Format, options), take(Roles, options), take(Training, options)
+    placement = take(Placement, options)
     _refuse_others(options)
-    trained = train_rules(data, *groups, None if previous is None else _rules_of(previous))
-    _log(trained.table.notes)
-    return Model(trained.rules, trained.table.notes)
+    old = None if previous is None else _rules_of(previous)
+    trained = train_rules(data, *groups, placement, old, say=logging.getLogger("treegen").info)
+    _log(trained.notes)
+    return Model(trained.rules, trained.notes)
 
 
 def load(path: FilePath) -> Model:

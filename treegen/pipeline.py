@@ -1,24 +1,32 @@
 """Data → rules, stage by stage."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from treegen.collector import collector_paused
 from treegen.data.options import Format, Roles
 from treegen.data.read import Source, read_training
-from treegen.data.table import Table
+from treegen.engine.options import Placement, is_spark_frame, is_url
+from treegen.errors import TreegenError
 from treegen.learn.grow import Progress
 from treegen.learn.options import Training
 from treegen.learn.train import retrain, train_tree
+from treegen.options import given
+from treegen.report.confusion import confusion
 from treegen.rules.lower import lower
 from treegen.rules.rulelist import RuleList
+from treegen.schema import Row
 from treegen.tree import Tree
 
 
 @dataclass(frozen=True)
 class Trained:
-    table: Table
     tree: Tree
     rules: RuleList
+    size: int  # of the training table
+    notes: tuple[str, ...]
+    rows: Callable[[], Iterable[Row]]  # the training rows, or from an engine some of them
+    right: Callable[[], int]  # how many of all those rows the rules get right
 
 
 @collector_paused()
@@ -27,9 +35,25 @@ def train_rules(
     reading: Format,
     roles: Roles,
     training: Training,
+    placement: Placement,
     previous: RuleList | None = None,
     progress: Progress = lambda _: None,
+    say: Callable[[str], None] = lambda _: None,
 ) -> Trained:
+    """`say` takes a line for each level that an engine counts."""
+    if placement.engine or is_url(source) or is_spark_frame(source):
+        from treegen.engine.train import train_in_engine
+
+        if previous:
+            raise TreegenError("--from needs all rows in memory, so it cannot run in an engine.")
+        done = train_in_engine(source, reading, roles, training, placement, progress, say)
+        rules = lower(done.tree, training.proba)
+        return Trained(
+            done.tree, rules, done.size, done.notes, lambda: done.sample, lambda: done.right
+        )
+    for flag in given(placement):
+        raise TreegenError(f"{flag} needs {'a database URL' if flag == '--table' else '--engine'}.")
+
     table = read_training(
         source,
         reading,
@@ -38,6 +62,10 @@ def train_rules(
         previous=previous.schema if previous else None,
     )
     if previous:
-        return Trained(table, *retrain(table, training, previous, progress))
-    tree = train_tree(table, training, progress)
-    return Trained(table, tree, lower(tree, training.proba))
+        tree, rules = retrain(table, training, previous, progress)
+    else:
+        tree = train_tree(table, training, progress)
+        rules = lower(tree, training.proba)
+    return Trained(
+        tree, rules, table.size, table.notes, table.rows, lambda: confusion(rules, table).trace()
+    )

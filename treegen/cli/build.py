@@ -10,6 +10,7 @@ from treegen.cli.console import progress_bar, say, say_notes
 from treegen.cli.outputs import plan_outputs, stale_report
 from treegen.cli.verify import verify_build
 from treegen.data.options import Format, Roles
+from treegen.engine.options import Placement, is_url
 from treegen.errors import TreegenError
 from treegen.learn.options import Training
 from treegen.options import given
@@ -23,7 +24,9 @@ OPTION_USERS = {"--dialect": {"sql"}, "--layout": {"cpp", "c"}, "--float32": {"c
 
 
 def command(
-    source: Annotated[str, typer.Argument(help="A table to train on, or a .rules file.")],
+    source: Annotated[
+        str, typer.Argument(help="A table or database URL to train on, or a .rules file.")
+    ],
     *,
     emit: Annotated[
         list[str] | None,
@@ -55,6 +58,7 @@ def command(
     roles: Roles,
     training: Training,
     reading: Format,
+    placement: Placement,
     options: TargetOptions,
 ) -> None:
     """Train on a table, or load rules, and write rules or code."""
@@ -63,7 +67,7 @@ def command(
     from treegen.targets import render
     from treegen.targets.names import model_name
 
-    name = model_name(name or ("model" if source == "-" else Path(source.removesuffix(".gz")).stem))
+    name = model_name(name or _default_name(source, placement))
     places = plan_outputs(source, output, name, emit or [], options.template)
     files = {target: path for target, path in places.items() if path}
     if check and not files:
@@ -79,13 +83,14 @@ def command(
         check_replaceable(path)
 
     trained = None
-    if is_rules_file(source):
+    if is_rules_file(source) and not is_url(source):
         rules = read_rules(Path(source))
-        unused = given(roles) + given(training) + given(reading) + ["--from"] * bool(previous)
+        unused = given(roles) + given(training) + given(reading) + given(placement)
+        unused += ["--from"] * bool(previous)
         if unused and not (unused == ["--proba"] and rules.has_proba):
             raise TreegenError(f"{unused[0]} is for training, and {source} is trained already.")
     else:
-        trained = _train(source, reading, roles, training, previous)
+        trained = _train(source, reading, roles, training, placement, previous)
         rules = trained.rules
 
     texts = {
@@ -93,7 +98,7 @@ def command(
         for target in places
     }
     if verify and trained:
-        verify_build(rules, texts, trained.tree.predict, trained.table.rows(), database)
+        verify_build(rules, texts, trained.tree.predict, trained.rows(), database)
     elif verify:
         verify_build(rules, texts, database=database)
     if not files:
@@ -110,8 +115,23 @@ def command(
         say(f"Wrote {', '.join(map(str, files.values()))}.{change}")
 
 
+def _default_name(source: str, placement: Placement) -> str:
+    if is_url(source) or placement.table:  # no part of a URL, which may hold a password
+        return (placement.table or "model").rpartition(".")[2]
+    path = Path(source.removesuffix(".gz"))
+    if placement.engine and not Path(source).is_file():  # a folder or a glob
+        plain = (p.stem for p in (path, *path.absolute().parents) if not set("*?[") & set(p.name))
+        return next(plain) or "model"
+    return "model" if source == "-" else path.stem
+
+
 def _train(
-    source: str, reading: Format, roles: Roles, training: Training, previous: Path | None
+    source: str,
+    reading: Format,
+    roles: Roles,
+    training: Training,
+    placement: Placement,
+    previous: Path | None,
 ) -> "Trained":
     from treegen.files import read_rules
     from treegen.pipeline import train_rules
@@ -119,9 +139,9 @@ def _train(
 
     old = read_rules(previous) if previous else None
     with progress_bar("Training") as progress:
-        trained = train_rules(source, reading, roles, training, old, progress)
-    say(training_summary(trained.table, trained.tree, trained.rules))
-    say_notes([*trained.table.notes, *training_notes(trained.tree, trained.rules, training)])
+        trained = train_rules(source, reading, roles, training, placement, old, progress, say)
+    say(training_summary(trained.tree, trained.rules, trained.size, trained.right()))
+    say_notes([*trained.notes, *training_notes(trained.tree, trained.rules, training)])
     return trained
 
 

@@ -1,6 +1,6 @@
 """Read a file or frame for training. `read_scoring` is its counterpart for a trained model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +21,7 @@ from treegen.schema import Feature, Schema
 
 __all__ = ["Source", "read_scoring", "read_training"]
 
-_REMEDY = "Correct it, add it to --missing if it means unknown, or name the column with --category."
+REMEDY = "Correct it, add it to --missing if it means unknown, or name the column with --category."
 
 
 def read_training(
@@ -36,9 +36,7 @@ def read_training(
 
     The label of `previous` is the default label, and its features keep their kinds.
     """
-    kinds: dict[str, Kind] = {f.name: f.kind for f in previous.features} if previous else {}
-    kinds.update(dict.fromkeys(roles.category, "category"))
-    kinds.update(dict.fromkeys(roles.number, "number"))
+    kinds = given_kinds(roles, previous)
     label = roles.label if roles.label is not None or not previous else previous.label
     spelled = {name for name in kinds if kinds[name] == "category"} | {label or ""}
     raw = load(
@@ -57,43 +55,82 @@ def read_training(
     raw, columns, weights = _usable_rows(raw, reading, roles, label)
     target = columns.pop(label)
     confirmed = label in roles.category or bool(previous and previous.label == label)
-    classes, labels = _classes(target, roles.label is not None, confirmed, exact)
+    classes, labels = classes_of(target, roles.label is not None, confirmed, exact)
 
-    def values(name: str) -> tuple[Feature, Array]:
-        column = columns[name]
-        if (kinds.get(name) or policy.kind(column.profile)) == "number":
-            return Feature(name, "number"), column.numbers(_REMEDY)
-        listed, codes = column.texts
-        return Feature(name, "category", tuple(listed)), codes
+    arrays: dict[str, Array] = {}
 
-    def settles(keys: list[str]) -> bool:
-        arrays = [*(array for _, array in used.values()), *(values(key)[1] for key in keys)]
-        return _distinct_rows(arrays) == _distinct_rows([*arrays, labels])
+    def feature(name: str, kind: Kind) -> Feature:
+        if kind == "number":
+            arrays[name] = columns[name].numbers(REMEDY)
+            return Feature(name, kind)
+        listed, arrays[name] = columns[name].texts
+        return Feature(name, kind, tuple(listed))
+
+    def settles(names: list[str]) -> bool:
+        used = [arrays[name] for name in names]
+        return _distinct_rows(used) == _distinct_rows([*used, labels])
+
+    features, notes = choose_features(raw.source, columns, kinds, exact, feature, settles)
+    notes = [*raw.notes, *notes, *label_notes(target, roles)]
+    arrays = {feature.name: arrays[feature.name] for feature in features}
+    return Table(Schema(label, classes, features), raw.size, arrays, labels, weights, tuple(notes))
+
+
+def given_kinds(roles: Roles, previous: Schema | None = None) -> dict[str, Kind]:
+    kinds: dict[str, Kind] = {f.name: f.kind for f in previous.features} if previous else {}
+    kinds.update(dict.fromkeys(roles.category, "category"))
+    kinds.update(dict.fromkeys(roles.number, "number"))
+    return kinds
+
+
+def choose_features(
+    source: str,
+    columns: Mapping[str, Column],
+    kinds: Mapping[str, Kind],
+    exact: bool,
+    make: Callable[[str, Kind], Feature],
+    settles: Callable[[list[str]], bool],
+) -> tuple[tuple[Feature, ...], list[str]]:
+    """The features, and notes on them. `settles` says whether some determine the label."""
+
+    def feature(name: str) -> Feature:
+        return make(name, kinds.get(name) or policy.kind(columns[name].profile))
+
+    def settles_with(keys: list[str]) -> bool:
+        return settles([*used, *(feature(key).name for key in keys)])
 
     reasons = {n: policy.why_left_out(c.profile) for n, c in columns.items() if n not in kinds}
     left_out = {name: why for name, why in reasons.items() if why}
-    used = {name: values(name) for name in columns if name not in left_out}
-    notes = list(raw.notes)
-    if key := policy.key_to_keep(left_out, not used, exact, settles):
+    used = {name: feature(name) for name in columns if name not in left_out}
+    notes = []
+    if key := policy.key_to_keep(left_out, not used, exact, settles_with):
         if used:
             notes.append(f"Kept the key {shown(key)}: no other column tells all rows apart.")
-        used[key] = values(key)
+        used[key] = feature(key)
         del left_out[key]
     notes += (_left_out_note(columns[name], why) for name, why in left_out.items())
     if not used:
-        reason = (
-            " ".join(notes[len(raw.notes) :]) or "If the cells were not split, add --separator."
-        )
-        raise TreegenError(f"{raw.source}: no column but the label is left to learn from. {reason}")
+        reason = " ".join(notes) or "If the cells were not split, add --separator."
+        raise TreegenError(f"{source}: no column but the label is left to learn from. {reason}")
+    for name in sorted(used):
+        notes += columns[name].notes(used[name], name in kinds)
+    return tuple(used[name] for name in sorted(used)), notes
 
-    features = tuple(used[name][0] for name in sorted(used))
-    for feature in features:
-        notes += columns[feature.name].notes(feature, feature.name in kinds)
-    notes += target.notes(Feature(label, "category", classes), True)
+
+def label_notes(column: Column, roles: Roles) -> list[str]:
+    classes = tuple(column.texts.values)
+    notes = column.notes(Feature(column.name, "category", classes), True)
     if len(classes) == 1 and roles.label is None:
-        notes.append(f"Every row has the same {shown(label)}. --label picks another column.")
-    arrays = {feature.name: used[feature.name][1] for feature in features}
-    return Table(Schema(label, classes, features), raw.size, arrays, labels, weights, tuple(notes))
+        notes.append(f"Every row has the same {shown(column.name)}. --label picks another column.")
+    return notes
+
+
+def r_style_notes(columns: Mapping[str, Column], names: Iterable[str]) -> list[str]:
+    return [
+        f"In {shown(name)}, NA is read as unknown. --missing '?' keeps it."
+        for name in sorted(names)
+        if policy.kind(columns[name].profile) == "category"
+    ]
 
 
 def _usable_rows(
@@ -122,10 +159,7 @@ def _usable_rows(
         )
     if raw.size < size:
         columns = {name: Column(raw, name, column.reading) for name, column in columns.items()}
-    for name in r_style:
-        if policy.kind(columns[name].profile) == "category":
-            raw = raw.noting(f"In {shown(name)}, NA is read as unknown. --missing '?' keeps it.")
-    return raw, columns, weights
+    return raw.noting(*r_style_notes(columns, r_style)), columns, weights
 
 
 def _weights(column: Column) -> Array:
@@ -139,7 +173,7 @@ def _weights(column: Column) -> Array:
     return weights
 
 
-def _classes(
+def classes_of(
     column: Column, chosen: bool, confirmed: bool, exact: bool
 ) -> tuple[tuple[str, ...], Array]:
     count = len(column.texts.values)

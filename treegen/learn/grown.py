@@ -34,6 +34,16 @@ def grafted(parts: Sequence[Grown], places: Sequence[tuple[int, int]], is_catego
     return Grown(nodes, np.concatenate([part.routes for part in parts]))
 
 
+def breadth_first(nodes: Array) -> Array:
+    """The numbers of the nodes that pruning has left in the tree."""
+    levels = [np.zeros(1, np.int64)]
+    while len(levels[-1]):
+        first, width = nodes[levels[-1], FIRST], nodes[levels[-1], WIDTH]
+        ends = width.cumsum()
+        levels.append(np.repeat(first + width - ends, width) + np.arange(ends[-1]))
+    return np.concatenate(levels)
+
+
 def majorities(counts: Array) -> Array:
     """Each node's class: the first of the heaviest."""
     return np.asarray((counts >= counts.max(axis=1, keepdims=True) - SLACK).argmax(axis=1))
@@ -47,12 +57,7 @@ def as_tree(
     A value that no row at a node had joins the heaviest branch if `grouped`. Otherwise it gets a
     leaf with the node's own class, as in the textbooks.
     """
-    levels = [np.zeros(1, np.int64)]
-    while len(levels[-1]):
-        first, width = grown.nodes[levels[-1], FIRST], grown.nodes[levels[-1], WIDTH]
-        ends = width.cumsum()
-        levels.append(np.repeat(first + width - ends, width) + np.arange(ends[-1]))
-    kept = grown.nodes[np.concatenate(levels)]
+    kept = grown.nodes[breadth_first(grown.nodes)]
     labels, counts = majorities(kept[:, COUNTS:]).tolist(), kept[:, COUNTS:] / ONE
     nodes = [Node(schema.classes[label], row) for label, row in zip(labels, counts, strict=True)]
     totals = counts.sum(axis=1).tolist()

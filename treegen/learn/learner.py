@@ -36,6 +36,7 @@ class Learner:
         self.fast = is_loaded() or rows * len(schema.features) > SMALL_CELLS
         # What a rule costs in errors. `compact` learns it from the first tree that it prunes.
         self.rule_charge: float | None = None if self.algorithm == "compact" else 0.0
+        self.fade = min(1.0, weight / ONE / pruning.FULLY_CHARGED_ROWS)
         entropy_table = np.empty(rows + 1, np.int64)
         runnable(fill_table, self.fast)(entropy_table)
         least = training.min_rows or (2 if self.algorithm == "c45" else 0)
@@ -80,19 +81,21 @@ class Learner:
     def finish(self, grown: Grown, threshold: Callable[[int, int, int], float]) -> Tree:
         """The last steps of `compact` and `id3`, which need no rows."""
         if self.algorithm == "compact":
-            fade = min(1.0, self.settings.training_weight / ONE / pruning.FULLY_CHARGED_ROWS)
             if self.rule_charge is None:
                 # The more errors a rule holds, the more a new one can save by luck.
-                errors_per_rule = self._prune(grown, pruning.RULE_CHARGE * fade, fade)
-                noise = pruning.NOISE_CHARGE * sqrt(errors_per_rule)
-                self.rule_charge = (pruning.RULE_CHARGE + noise) * fade
-            self._prune(grown, self.rule_charge, fade)
+                noise = pruning.NOISE_CHARGE * sqrt(self.prune_early(grown))
+                self.rule_charge = (pruning.RULE_CHARGE + noise) * self.fade
+            self._prune(grown, self.rule_charge)
         return as_tree(grown, self.schema, threshold, grouped=self.algorithm == "compact")
 
-    def _prune(self, grown: Grown, rule_charge: float, fade: float) -> float:
+    def prune_early(self, grown: Grown) -> float:
+        """The first pass of `compact`. To give it a subtree beforehand changes no result."""
+        return self._prune(grown, pruning.RULE_CHARGE * self.fade)
+
+    def _prune(self, grown: Grown, rule_charge: float) -> float:
         """Prune in place. Returns the training errors of an average rule."""
         work = np.zeros((len(grown.nodes), 4), np.int64)
         seen = np.full(len(self.schema.classes), -1)
         prune = runnable(pruning.prune_by_charge, self.fast)
-        prune(grown.nodes, rule_charge, fade, self.settings, work, seen)
+        prune(grown.nodes, rule_charge, self.fade, self.settings, work, seen)
         return float(work[0, pruning.ERRORS] / ONE / work[0, pruning.RULES])

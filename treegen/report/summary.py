@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from treegen.data.table import Table
 from treegen.learn.options import Training
-from treegen.report.confusion import confusion
 from treegen.report.wording import counted
 from treegen.rules.conditions import everything
 from treegen.rules.lower import branch_conditions
@@ -16,18 +14,17 @@ MAX_NAMES = 8
 MAX_TREE_LINES = 24
 
 
-def training_summary(table: Table, tree: Tree, rules: RuleList) -> str:
+def training_summary(tree: Tree, rules: RuleList, size: int, right: int) -> str:
     schema = tree.schema
-    lines = [f"{counted(table.size, 'row')}. Label {quoted(schema.label)}: {_some(schema.classes)}"]
+    lines = [f"{counted(size, 'row')}. Label {quoted(schema.label)}: {_some(schema.classes)}"]
     for kind, title in (("number", "Numbers"), ("category", "Categories")):
         if names := [feature.name for feature in schema.features if feature.kind == kind]:
             lines.append(f"{title}: {_some(names)}")
     drawing = [line for line, _ in zip(_tree_lines(tree), range(MAX_TREE_LINES + 1), strict=False)]
     if 0 < len(drawing) <= MAX_TREE_LINES:
         lines += ["", *drawing, ""]
-    right = int(confusion(rules, table).trace())
     # Rounded down, so that 100% means every row.
-    accuracy = right * 1000 // table.size / 10
+    accuracy = right * 1000 // size / 10
     lines.append(f"{counted(len(rules.rules), 'rule')}. Training accuracy {accuracy}%.")
     return "\n".join(lines)
 

@@ -1,0 +1,1 @@
+"""Train inside DuckDB, PostgreSQL or Spark. docs/large-data.md describes the method."""

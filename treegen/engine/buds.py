@@ -1,0 +1,120 @@
+"""Fetch the rows of the nodes that fit in memory, and finish those in the kernels."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from treegen.data.table import Array, Table
+from treegen.engine.base import Engine
+from treegen.engine.levels import Changed, Top
+from treegen.engine.routing import place_sql
+from treegen.engine.survey import Survey
+from treegen.learn.grow import grow
+from treegen.learn.grown import Grown, breadth_first
+from treegen.learn.kernels.layout import COUNTS, FEATURE, FIRST, HIGH, LOW, WIDTH
+from treegen.schema import Schema
+
+LEAST_BATCH = 2_000_000  # cells, however small the budget
+
+
+class Part(NamedTuple):
+    """A piece of the tree. Its number codes refer to `values`, whatever the feature."""
+
+    grown: Grown
+    values: Array
+
+
+def fetch_buds(
+    engine: Engine, survey: Survey, top: Top, threshold: Callable[[int, int, int], float]
+) -> Iterator[tuple[int, Table]]:
+    """Each open node with its rows. `threshold` gives those of the tests in `top`."""
+    room = max(top.capacity, LEAST_BATCH // len(survey.fields))
+    batches: list[list[int]] = []
+    sizes: list[int] = []
+    for node in top.buds():
+        if not sizes or sizes[-1] + top.sizes[node] > room:
+            batches.append([])
+            sizes.append(0)
+        batches[-1].append(node)
+        sizes[-1] += top.sizes[node]
+    if not batches:
+        return
+    stride = max(map(len, batches))
+    places = {n: b * stride + at for b, batch in enumerate(batches) for at, n in enumerate(batch)}
+    place = place_sql(top.grown(), survey.schema, threshold, places, engine.dialect)
+    placed = f"SELECT {place} AS place, r.* FROM ({survey.rows}) AS r{engine.fence}"
+    number = f"CAST(floor(place / {stride}) AS INT) AS batch"
+    sql = f"SELECT {number}, placed.* FROM ({placed}) AS placed WHERE place >= 0"
+    for batch, frame in zip(batches, engine.batches(sql, sizes), strict=True):
+        frames = (
+            frame.partition_by("place", as_dict=True) if batch[1:] else {(places[batch[0]],): frame}
+        )
+        del frame
+        for node in batch:
+            if (places[node],) not in frames:
+                raise Changed
+            yield node, _as_table(frames.pop((places[node],)), survey.schema)
+
+
+def grow_bud(top: Top, node: int, table: Table) -> Part:
+    assert table.labels is not None
+    learner = top.learner
+    class_rows = np.bincount(table.labels, minlength=len(top.weights))
+    if not np.array_equal(class_rows * top.weights, top.nodes[node][COUNTS:]):
+        raise Changed
+    weights = top.weights[table.labels]
+    grown, values = grow(
+        table, weights, top.depths[node], learner.settings, learner.fast, lambda _: None
+    )
+    if learner.algorithm == "compact":
+        learner.prune_early(grown)
+    nodes = grown.nodes[breadth_first(grown.nodes)]
+    nodes[:, FIRST] = 1 + nodes[:, WIDTH].cumsum() - nodes[:, WIDTH]
+    return as_part(Grown(nodes, grown.routes), table.schema, lambda f: (values[f], values[f]))
+
+
+def as_part(grown: Grown, schema: Schema, values: Callable[[int], tuple[Array, Array]]) -> Part:
+    """Keep only the values on either side of each cut, and the routes that are in use.
+
+    `values` gives, for a feature, the greatest and the least value of each code.
+    """
+    nodes = grown.nodes
+    tests = np.flatnonzero(nodes[:, WIDTH])
+    is_number = np.array([feature.is_number for feature in schema.features])[nodes[tests, FEATURE]]
+    cuts, routed = tests[is_number], tests[~is_number]
+    cuts = cuts[nodes[cuts, LOW] > 0]  # the others only tell known from unknown
+    gaps = np.empty((len(cuts), 2))
+    for feature in np.unique(nodes[cuts, FEATURE]).tolist():
+        own = nodes[cuts, FEATURE] == feature
+        for side, column in enumerate((LOW, HIGH)):
+            gaps[own, side] = values(feature)[side][nodes[cuts[own], column] - 1]
+    nodes[cuts, LOW : HIGH + 1] = np.arange(1, gaps.size + 1).reshape(-1, 2)
+
+    lengths = nodes[routed, HIGH] - nodes[routed, LOW]
+    ends = lengths.cumsum()
+    routes = grown.routes[np.repeat(nodes[routed, HIGH] - ends, lengths) + np.arange(lengths.sum())]
+    nodes[routed, LOW], nodes[routed, HIGH] = ends - lengths, ends
+    return Part(Grown(nodes, routes), gaps.ravel())
+
+
+def shared_values(parts: list[Part], schema: Schema) -> Array:
+    """Make the number codes of all parts refer to one list of values, and return that."""
+    is_number = np.array([feature.is_number for feature in schema.features])
+    start = 0
+    for (nodes, _), values in parts:
+        tests = np.flatnonzero((nodes[:, WIDTH] > 0) & (nodes[:, LOW] > 0))
+        nodes[tests[is_number[nodes[tests, FEATURE]]], LOW : HIGH + 1] += start
+        start += len(values)
+    return np.concatenate([part.values for part in parts])
+
+
+def _as_table(frame: pl.DataFrame, schema: Schema) -> Table:
+    size, columns = len(frame), {}
+    labels = frame["y"].fill_null(len(schema.classes)).cast(pl.Int32).to_numpy()
+    for at, feature in enumerate(schema.features):
+        cells = frame.drop_in_place(f"f{at}")  # so that only one column is ever held twice
+        cells = cells.cast(float) if feature.is_number else cells.cast(pl.Int32).fill_null(0)
+        columns[feature.name] = cells.to_numpy()
+    return Table(schema, size, columns, labels)

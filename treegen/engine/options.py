@@ -1,0 +1,46 @@
+"""Where to train. This module is light, so that the command line can import it at once."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from treegen.errors import TreegenError
+from treegen.options import option
+
+DEFAULT_MEMORY = "2GB"  # not a share of this machine's, or the rules could depend on that
+
+_is_size = re.compile(r"(\d+(?:\.\d+)?) ?(?:([kmgt])(i?)b?|b?)", re.I).fullmatch
+
+
+@dataclass(frozen=True)
+class Placement:
+    engine: Literal["duckdb", "spark"] | None = option(
+        None, "Train inside this engine, on files of any size."
+    )
+    memory: str | None = option(
+        None, f"The memory budget with an engine. [default: {DEFAULT_MEMORY}]", "SIZE"
+    )
+    table: str | None = option(None, "The table or view, if SOURCE is a database URL.", "NAME")
+
+    def __post_init__(self) -> None:
+        if self.engine not in (None, "duckdb", "spark"):
+            raise TreegenError(f"--engine is duckdb or spark, not {self.engine!r}.")
+        if self.budget <= 0:
+            raise TreegenError(f"--memory takes a size such as 500MB or 2GB, not {self.memory!r}.")
+
+    @property
+    def budget(self) -> int:
+        """In bytes."""
+        size = _is_size(str(DEFAULT_MEMORY if self.memory is None else self.memory))
+        if not size:
+            return 0
+        power = " kmgt".index((size[2] or " ").lower())
+        return int(float(size[1]) * (1024 if size[3] else 1000) ** power)
+
+
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and bool(re.match(r"[\w+.:-]{2,}://", source))
+
+
+def is_spark_frame(source: object) -> bool:
+    return hasattr(type(source), "sparkSession")

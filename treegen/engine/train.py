@@ -1,0 +1,197 @@
+"""A table in an engine → tree."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treegen.data.options import Format, Roles
+from treegen.data.table import Array, Table
+from treegen.database import connect, engine_of
+from treegen.engine.base import Engine, Source
+from treegen.engine.bins import BINS
+from treegen.engine.buds import Part, as_part, fetch_buds, grow_bud, shared_values
+from treegen.engine.counts import Coded
+from treegen.engine.duckdb import Duckdb
+from treegen.engine.files import find_files
+from treegen.engine.levels import Top
+from treegen.engine.options import Placement, is_spark_frame, is_url
+from treegen.engine.postgres import Postgres
+from treegen.engine.spark import spark_source
+from treegen.engine.survey import MAX_EXACT, Survey, survey
+from treegen.errors import TreegenError
+from treegen.learn.grow import Progress
+from treegen.learn.grown import grafted
+from treegen.learn.kernels.layout import ONE
+from treegen.learn.learner import SMALL_CELLS, Learner
+from treegen.learn.options import Training
+from treegen.learn.thresholds import shortest_between
+from treegen.learn.train import trimmed
+from treegen.learn.weights import MAX_TOTAL, row_weights
+from treegen.limits import MAX_ROWS
+from treegen.options import given
+from treegen.schema import Row
+from treegen.tree import Tree
+
+# What a fetched row takes at the peak: as it arrives, in the table, sorted, and in the tree.
+ROW_BYTES, CELL_BYTES = 200, 40
+LEAST_ROWS = 50
+LEAST_TREE_BYTES = 200_000_000
+SAMPLE_ROWS = 5_000
+
+
+class Outcome(NamedTuple):
+    tree: Tree
+    size: int
+    right: int  # the training rows that the tree gets right
+    sample: list[Row]  # some of the training rows
+    notes: tuple[str, ...]
+
+
+def train_in_engine(
+    source: Any,
+    reading: Format,
+    roles: Roles,
+    training: Training,
+    placement: Placement,
+    progress: Progress,
+    say: Callable[[str], None],
+) -> Outcome:
+    if training.algorithm == "c45":
+        raise TreegenError(
+            "c45 cannot train in an engine: it prunes by raising subtrees, which takes all rows "
+            "in memory. Use --algorithm compact or id3."
+        )
+    if roles.weight is not None:
+        raise TreegenError("--weight is not supported in an engine. --balanced is.")
+    with _opened(source, reading, roles, placement) as (engine, table):
+        found = survey(engine, table, reading, roles, training.algorithm == "id3")
+        size = int(found.class_rows.sum())
+        if size >= MAX_TOTAL:
+            raise TreegenError(f"{table.title}: {size:,} rows, and the limit is {MAX_TOTAL - 1:,}.")
+        outcome = _train(engine, found, training, placement.budget, progress, say)
+    return outcome
+
+
+@contextmanager
+def _opened(
+    source: Any, reading: Format, roles: Roles, placement: Placement
+) -> Iterator[tuple[Engine, Source]]:
+    known = [*roles.category, *roles.number, *roles.ignore, *filter(None, [roles.label])]
+    if is_url(source) and placement.engine is None:
+        if engine_of(source) != "postgres":
+            raise TreegenError(
+                "treegen trains in no database but PostgreSQL. Export the table as Parquet."
+            )
+        if placement.table is None:
+            raise TreegenError("say which table to train on with --table.")
+        _only_cell_options(reading)
+        with connect(source) as database:
+            postgres = Postgres(database)
+            yield postgres, postgres.open(placement.table)
+    elif is_url(source) or placement.table is not None:
+        raise TreegenError("a URL goes with --table, and files go with --engine. Give one of them.")
+    elif is_spark_frame(source) and placement.engine != "duckdb":
+        _only_cell_options(reading)
+        with spark_source(source) as opened:
+            yield opened
+    else:
+        files = find_files(source, reading, known)
+        if placement.engine == "spark":
+            with spark_source(files) as opened:
+                yield opened
+        else:
+            with connect("duckdb://") as database:
+                duckdb = Duckdb(database, placement.budget)
+                yield duckdb, duckdb.open(files)
+
+
+def _only_cell_options(reading: Format) -> None:
+    for flag in given(replace(reading, missing=(), decimal=None)):
+        raise TreegenError(f"{flag} is for files, and this table is in a database.")
+
+
+def _train(
+    engine: Engine,
+    found: Survey,
+    training: Training,
+    budget: int,
+    progress: Progress,
+    say: Callable[[str], None],
+) -> Outcome:
+    schema, notes, size = found.schema, found.notes, int(found.class_rows.sum())
+    capacity = budget // (ROW_BYTES + CELL_BYTES * len(schema.features))
+    capacity = min(max(capacity, LEAST_ROWS), MAX_ROWS)
+    weights = _class_weights(found, training.balanced)
+    learner = Learner(schema, training, int(weights @ found.class_rows), min(size, capacity))
+    learner.fast = learner.fast or size * len(schema.features) > SMALL_CELLS
+    top = Top(learner, found.class_rows, weights, capacity)
+    bins = {}
+    if top.is_large(0):
+        coded = Coded(engine, found)
+        top.grow(coded, budget, say)
+        engine.release(coded.table)
+        bins = coded.bins
+        notes += _binning_notes(coded.binned, top.levels)
+
+    def top_threshold(feature: int, low: int, high: int) -> float:
+        return shortest_between(
+            bins[feature].highs.item(low - 1), bins[feature].lows.item(high - 1)
+        )
+
+    parts: list[Part] = [as_part(top.grown(), schema, lambda f: (bins[f].highs, bins[f].lows))]
+    places: list[tuple[int, int]] = []
+    sample: list[Row] = []
+    left = whole = sum(top.sizes[node] for node in top.buds())
+    room = max(budget // 4, LEAST_TREE_BYTES)
+    say(f"Finishing in memory: {whole:,} rows")
+    for node, table in fetch_buds(engine, found, top, top_threshold):
+        sample += table.take(np.arange(0, table.size, 1 + whole // SAMPLE_ROWS)).rows()
+        parts.append(grow_bud(top, node, table))
+        places.append((0, node))
+        left, room = left - table.size, room - sum(a.nbytes for a in parts[-1].grown)
+        del table  # before the next arrives
+        if room < 0:
+            raise TreegenError(
+                "the tree itself outgrows --memory. Limit it with --max-depth or --min-rows."
+            )
+        progress(1 - left / whole)
+
+    values = shared_values(parts, schema)
+    grown = grafted([part.grown for part in parts], places, learner.settings.value_counts >= 0)
+    del parts
+    tree = learner.finish(
+        grown, lambda _, low, high: shortest_between(values.item(low - 1), values.item(high - 1))
+    )
+    tree = trimmed(tree, training)
+    return Outcome(tree, size, _rows_right(tree, weights), sample, notes)
+
+
+def _class_weights(found: Survey, balanced: bool) -> Array:
+    """The weight of one row of each class."""
+    rows = found.class_rows
+    by_class = Table(found.schema, len(rows), {}, np.arange(len(rows)), rows.astype(float))
+    return row_weights(by_class, balanced) // rows
+
+
+def _rows_right(tree: Tree, weights: Array) -> int:
+    index = {label: at for at, label in enumerate(tree.schema.classes)}
+    right, nodes = 0.0, [tree.root]
+    for node in nodes:
+        # The leaf for values that no row had repeats its parent's counts.
+        nodes += (child for child in node.children if child.counts is not node.counts)
+        if not node.children:
+            right += node.counts[index[node.label]] * ONE / weights[index[node.label]]
+    return round(right)
+
+
+def _binning_notes(names: list[str], levels: int) -> tuple[str, ...]:
+    if not names:
+        return ()
+    listed = ", ".join(map(repr, names[:5])) + f" and {len(names) - 5:,} more" * (len(names) > 5)
+    return (
+        f"In the upper levels ({levels}), columns of more than {MAX_EXACT:,} different numbers "
+        f"were cut at quantiles, into {BINS:,} bins or more: {listed}. All else is exact.",
+    )
