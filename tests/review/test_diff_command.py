@@ -144,6 +144,22 @@ def test_rows_of_a_retyped_column(diff):
     ]
 
 
+@pytest.mark.parametrize("swapped", [False, True])
+@pytest.mark.parametrize(("tested", "rows"), [("number", 2), ("category", 1), ("both", 3)])
+def test_data_serves_models_that_give_a_column_different_kinds(diff, tested, rows, swapped):
+    bodies = {
+        "number": "number x\nif x <= 2 then a\nif (x > 2 or ?) then b\n",
+        "category": "category x: 1, 3\nif x = 3 then a\nif x in {1, ?} then b\n",
+    }
+    sides = [
+        "treegen rules 1\nlabel y: a, b\n"
+        + (body if tested in (kind, "both") else f"{kind} x\nif true then b\n")
+        for kind, body in bodies.items()
+    ]
+    result = diff(*sides[:: -1 if swapped else 1], "--format", "json", rows="x\n1\n1.5\n3\n7\n")
+    assert json.loads(result.stdout)["data"]["rows"] == rows
+
+
 def test_text_from_the_data_stays_text(diff):
     sides = nasty_model(), nasty_model(shift=1)
     text, markdown, complete = (

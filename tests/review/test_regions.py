@@ -10,7 +10,6 @@ from random_models import edge_values, random_schema, random_tree
 from treegen.errors import TreegenError
 from treegen.report.changes import change_summary
 from treegen.rules import diff as diff_module
-from treegen.rules import diff_pairs
 from treegen.rules.diff import diff_rules
 from treegen.rules.lower import lower
 from treegen.rules.parse import parse_rules
@@ -51,7 +50,7 @@ def random_pair(seed):
 @pytest.mark.parametrize("proba", [False, True])
 @pytest.mark.parametrize("seed", range(60))
 def test_regions_cover_exactly_the_inputs_that_change(seed, proba, monkeypatch):
-    monkeypatch.setattr(diff_pairs, "BLOCK", 4 if seed % 3 else 1000)
+    monkeypatch.setattr("treegen.rules.diff.pairs.BLOCK", 4 if seed % 3 else 1000)
     trees = random_pair(seed)
     diff = diff_rules(*(lower(tree, proba) for tree in trees))
 

@@ -1,12 +1,26 @@
-"""What commands say on standard error."""
+"""Results go to standard output. Summaries, notes and progress go to standard error."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 BAR_WIDTH = 30
 QUIET_SECONDS = 0.5
+
+
+def has_colour() -> bool:
+    on_terminal = sys.stdout.isatty() or os.environ.get("GIT_PAGER_IN_USE") == "true"
+    return on_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """In batches, because standard output may be unbuffered."""
+    rest = iter(lines)
+    while batch := list(islice(rest, 1000)):
+        sys.stdout.write("\n".join(batch) + "\n")
 
 
 def say(text: str) -> None:

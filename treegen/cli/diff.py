@@ -1,19 +1,21 @@
 """treegen diff"""
 
-import gc
 import os
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from treegen.cli.console import say_notes
-from treegen.cli.terminal import has_colour, print_lines
+from treegen.cli.console import has_colour, print_lines, say_notes
 from treegen.data.options import Format
 from treegen.errors import TreegenError
 
 if TYPE_CHECKING:
+    from treegen.report.diff import LineReport, Report
+    from treegen.report.impact import Impact
+    from treegen.rules.diff import Diff
     from treegen.rules.rulelist import RuleList
 
 NO_FILE = "/dev/null"  # git's name for an absent side, on every system
@@ -46,48 +48,58 @@ def command(
     from treegen.rules.diff import diff_rules
     from treegen.rules.parse import parse_rules
 
-    gc.set_threshold(100_000)  # a large diff makes millions of objects, and no garbage in cycles
     most = None if style == "json" else limit or None
 
     def compared(title: str, old: "RuleList", new: "RuleList") -> Report:
         diff = diff_rules(old, new)
-        if data is None:
-            return Report(title, diff, None, most)
-        from treegen.data.read import read_scoring
-        from treegen.report.impact import Impact
-
-        table = read_scoring(data, reading, [diff.new, diff.old], labels=True)
-        say_notes(table.notes)
-        return Report(title, diff, Impact(diff, table), most)
-
-    def for_git() -> Report | LineReport:
-        # git passes PATH, then FILE HASH MODE for each side, then for a rename NEW-PATH and a note.
-        if len(models) == 1:
-            return LineReport(models[0], "Unmerged.")
-        title, files = " → ".join(dict.fromkeys(models[::7])), (models[1], models[4])
-        texts = ["" if f == NO_FILE else Path(f).read_text("utf-8-sig", "replace") for f in files]
-        if NO_FILE in files:
-            note = "Model added." if files[0] == NO_FILE else "Model deleted."
-        else:
-            try:
-                old, new = parse_rules(texts[0], "old side"), parse_rules(texts[1], "new side")
-            except TreegenError as error:
-                note = f"Compared as text, because of the {error}"
-            else:
-                return compared(title, old, new)
-        return LineReport(title, note, texts[0], texts[1], most)
+        return Report(title, diff, None if data is None else _impact(diff, data, reading), most)
 
     def show(report: Report | LineReport) -> None:
         print_lines(report.text(has_colour()) if style == "text" else getattr(report, style)())
 
     if len(models) == 2:
-        show(report := compared(" → ".join(models), *(parse_rules(_read(m), m) for m in models)))
+        old, new = (parse_rules(_read(model), model) for model in models)
+        report = compared(" → ".join(models), old, new)
+        show(report)
         raise typer.Exit(0 if report.diff.equivalent else 1)
     if not _from_git(models):
         raise TreegenError("give two models, as in `treegen diff HEAD:model.rules model.rules`.")
     if style == "json":
         raise TreegenError("as git's diff driver, use --format text or markdown.")
-    show(for_git())  # and exit with 0, or git gives up on the whole diff
+    show(_report_for_git(models, compared, most))  # and exit with 0, or git gives up on the diff
+
+
+def _impact(diff: "Diff", data: str, reading: Format) -> "Impact":
+    from treegen.data.read import read_scoring
+    from treegen.report.impact import Impact
+
+    # These two agree on each column's kind, even where the files do not.
+    table = read_scoring(data, reading, [diff.new, diff.old], labels=True)
+    say_notes(table.notes)
+    return Impact(diff, table)
+
+
+def _report_for_git(
+    arguments: list[str],
+    compared: "Callable[[str, RuleList, RuleList], Report]",
+    limit: int | None,
+) -> "Report | LineReport":
+    """git passes PATH, then FILE HASH MODE for each side, then for a rename NEW-PATH and a note."""
+    from treegen.report.diff import LineReport
+    from treegen.rules.parse import parse_rules
+
+    if len(arguments) == 1:
+        return LineReport(arguments[0], "Unmerged.")
+    title, files = " → ".join(dict.fromkeys(arguments[::7])), (arguments[1], arguments[4])
+    old, new = ("" if f == NO_FILE else Path(f).read_text("utf-8-sig", "replace") for f in files)
+    if NO_FILE in files:
+        note = "Model added." if files[0] == NO_FILE else "Model deleted."
+        return LineReport(title, note, old, new, limit)
+    try:
+        sides = parse_rules(old, "old side"), parse_rules(new, "new side")
+    except TreegenError as error:
+        return LineReport(title, f"Compared as text, because of the {error}", old, new, limit)
+    return compared(title, *sides)
 
 
 def _from_git(arguments: list[str]) -> bool:

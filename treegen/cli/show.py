@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from treegen.cli.console import say_notes
-from treegen.cli.terminal import has_colour, print_lines
+from treegen.cli.console import has_colour, print_lines, say_notes
 from treegen.data.options import Format
 from treegen.errors import TreegenError
 

@@ -5,8 +5,8 @@ from treegen.rules.diff import diff_rules
 from treegen.rules.rulelist import RuleList
 
 # Past this many disagreeing pairs of rules, merging them into regions would hold up the build.
-MERGED_UP_TO = 2_000
-SCHEMA_CHANGES = 3
+QUICK_PAIRS = 2_000
+LISTED_CHANGES = 3
 
 
 def change_summary(old: RuleList, new: RuleList) -> str:
@@ -16,14 +16,14 @@ def change_summary(old: RuleList, new: RuleList) -> str:
     removed, added = len(diff.pairs.old_only), len(diff.pairs.new_only)
     if not diff.pairs:
         effect = "No prediction changes."
-    elif len(diff.pairs) > MERGED_UP_TO:
+    elif len(diff.pairs) > QUICK_PAIRS:
         effect = f"Answers change in up to {len(diff.pairs):,} regions; see `treegen diff`."
     else:
         effect = f"Answers change in {counted(len(diff.regions), 'region')}; see `treegen diff`."
     kept = counted(len(old.rules) - removed, "rule")
     lines = [f"{kept} kept, {removed:,} removed, {added:,} added. {effect}"]
     if changes := [str(change) for change in diff.schema_changes]:
-        if len(changes) > SCHEMA_CHANGES:
-            changes[SCHEMA_CHANGES:] = [f"and {len(changes) - SCHEMA_CHANGES:,} more"]
+        if len(changes) > LISTED_CHANGES:
+            changes[LISTED_CHANGES:] = [f"and {len(changes) - LISTED_CHANGES:,} more"]
         lines.append(f"Header: {'; '.join(changes)}.")
     return "\n".join(lines)

@@ -9,7 +9,7 @@ import numpy as np
 from treegen.data.table import Array, Table
 from treegen.report.confusion import rule_classes
 from treegen.rules.diff import Diff, Region
-from treegen.rules.diff_pairs import Pair
+from treegen.rules.diff.pairs import Pair
 from treegen.score import accepted, aligned_columns, matched_rules
 
 

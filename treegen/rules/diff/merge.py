@@ -12,7 +12,7 @@ from itertools import permutations, product
 from random import Random
 
 from treegen.rules.conditions import Box, Condition, everything
-from treegen.rules.diff_pairs import Pair
+from treegen.rules.diff.pairs import Pair
 from treegen.schema import Schema
 
 Coded = dict[str, int]  # a box, with a token for each condition

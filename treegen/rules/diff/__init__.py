@@ -1,4 +1,8 @@
-"""Compare what two models answer, exactly and for every input."""
+"""Compare what two models answer, exactly and for every input.
+
+`align` puts them on the same features, `pairs` finds the rules that disagree, and `merge` joins
+what those share into regions. `header` lists the changes to features and labels.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -9,10 +13,10 @@ from typing import NamedTuple
 
 from treegen.errors import TreegenError
 from treegen.rules.conditions import Box
-from treegen.rules.diff_align import aligned
-from treegen.rules.diff_merge import Codec, Piece, merged
-from treegen.rules.diff_pairs import Disagreements, Pair
-from treegen.rules.diff_schema import schema_changes
+from treegen.rules.diff.align import aligned
+from treegen.rules.diff.header import schema_changes
+from treegen.rules.diff.merge import Codec, Piece, merged
+from treegen.rules.diff.pairs import Disagreements, Pair
 from treegen.rules.rulelist import RuleList
 from treegen.rules.write import condition_text, number_text, quoted
 from treegen.schema import Value
