@@ -14,7 +14,6 @@ from treegen.rules.rulelist import RuleList
 from treegen.schema import Feature, Row, Value
 from treegen.verify.witnesses import witnesses
 
-UNSEEN = "never seen"
 RANDOM_PROBES = 1000
 BACKGROUNDS = 200
 
@@ -26,20 +25,25 @@ _TYPED = re.compile(r"[-+.\de]+|true|false|yes|no|[tfyn]", re.IGNORECASE)
 
 def probes(rules: RuleList, float32: bool = False) -> list[Row]:
     """Rows on each edge of each rule, and wherever a faulty test would show. Plain ones first."""
-    maker = _Maker(rules, float32)
-    return _distinct([*maker.corners(), *maker.wrong_turns()])
+    prober = _Prober(rules, float32)
+    return _distinct([*prober.corners(), *prober.wrong_turns()])
 
 
 def scattered(rules: RuleList, float32: bool, code: str) -> list[Row]:
     """Seeded rows inside the rules, for tests that `code` has and the rules do not."""
-    return _distinct(_Maker(rules, float32).scattered(code))
+    return _distinct(_Prober(rules, float32).scattered(code))
 
 
 def _distinct(rows: Iterable[Row]) -> list[Row]:
     return list({tuple(row.values()): row for row in rows}.values())
 
 
-class _Maker:
+def _unseen(feature: Feature) -> list[str]:
+    """New values that sort before and after the listed ones, so that `<=` or `>=` for `=` shows."""
+    return ["! never seen", f"{max(feature.values, default='')} never seen"]
+
+
+class _Prober:
     def __init__(self, rules: RuleList, float32: bool) -> None:
         self.rules = rules
         self.features = {feature.name: feature for feature in rules.tested()}
@@ -64,7 +68,10 @@ class _Maker:
             if isinstance(condition, Interval):
                 values = [*self.ends(name, condition), *[nan] * condition.unknown]
             else:
-                values = [*condition.values(feature), *[None, UNSEEN] * condition.unknown]
+                values = [
+                    *condition.values(feature),
+                    *[None, *_unseen(feature)] * condition.unknown,
+                ]
             yield from ({**row, name: value} for value in values)
 
     def scattered(self, code: str) -> Iterator[Row]:
@@ -108,7 +115,7 @@ class _Maker:
                 edges = (cuts[feature.name] | strange) - {inf, -inf}
                 sides = {s for e in edges for s in (-self._above(-e), e, self._above(e))}
                 return sorted({-inf, *sides, inf})
-            others = [UNSEEN, *quoted, *(value.swapcase() for value in feature.values)]
+            others = [*_unseen(feature), *quoted, *(value.swapcase() for value in feature.values)]
             return [
                 *feature.values,
                 *(t for t in others if t == t.strip() and not _TYPED.fullmatch(t)),
