@@ -43,6 +43,19 @@ def test_golden_options():
     assert_golden("code/proba.h", generate(rules_from(*TENNIS), "c", "tennis", float32=True))
 
 
+def test_longer_tests_of_a_category_are_a_switch():
+    rules = rules_from(
+        "label y: a, b",
+        "category c: p, q, r, s",
+        "if c in {p, q, r} then a",
+        "if c in {s, ?} then b",
+    )
+    assert (
+        "  switch (f.c) {\n  case C::P:\n  case C::Q:\n  case C::R:\n    return Label::A;\n"
+        "  default:\n    return Label::B;\n  }\n}\n"
+    ) in generate(rules, "cpp")
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_change_to_one_rule_moves_few_lines(target):
     model = treegen.train(SAMPLES / "penguins.csv", algorithm="id3")

@@ -4,7 +4,7 @@ Each test becomes a run of guarded blocks that all return, and then its default 
 guard and no indent. The default is the branch that holds unknown, which fails every comparison.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -37,13 +37,12 @@ class Guard(NamedTuple):
 
 
 class Step(NamedTuple):
-    """Open a guarded block, close one, or answer. `first` and `last` are among a test's guards."""
+    """Open a guarded block, close one, or answer."""
 
     kind: Literal["open", "close", "answer"]
     depth: int
     item: Guard | Leaf
-    first: bool = False
-    last: bool = False
+    run: Sequence[Guard] = ()  # all the guards of this one's test
 
 
 def steps(rules: RuleList) -> Iterator[Step]:
@@ -65,9 +64,10 @@ def steps(rules: RuleList) -> Iterator[Step]:
             weights = [sizes[c] if isinstance(c, Test) else 1 for _, c in node.branches]
             default = default if weights[default] == max(weights) else weights.index(max(weights))
         stack.append((node.branches[default][1], depth))
-        arms = guards(node, default)
-        for at, (guard, child) in reversed(list(enumerate(arms))):
-            place = depth, guard, at == 0, at == len(arms) - 1
+        arms = _arms(node, default)
+        run = [guard for guard, _ in arms]
+        for guard, child in reversed(arms):
+            place = depth, guard, run
             stack += [Step("close", *place), (child, depth + 1), Step("open", *place)]
 
 
@@ -80,7 +80,7 @@ def default_branch(test: Test) -> int:
     return last
 
 
-def guards(test: Test, default: int) -> list[tuple[Guard, Decision]]:
+def _arms(test: Test, default: int) -> list[tuple[Guard, Decision]]:
     """The other branches, in an order in which one comparison picks out each."""
     feature, branches = test.feature, test.branches
     arms = []

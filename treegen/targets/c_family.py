@@ -65,12 +65,13 @@ def view(
             max((len(f.values) for f in schema.features), default=0)
         ),
         "has_numbers": any(feature.is_number for feature in schema.features),
+        "has_values": any(feature.values for feature in schema.features),
         "has_proba": rules.has_proba,
         "has_tests": bool(guards),
         "tests_numbers": any(guard.feature.is_number for guard in guards),
         "needs_double": not options.float32 and any(round_down(t) != t for t in thresholds),
         "needs_infinity": options.float32 and round_down(min(thresholds, default=0)) == -inf,
-        "label": _enum_view(language.labels, schema.label, schema.classes),
+        "label": _label_view(language.labels, schema),
         "features": features,
         "categories": [feature for feature in features if "members" in feature],
         "table": None,
@@ -103,26 +104,35 @@ class Writer:
 
     def body(self, all_steps: Sequence[Step]) -> Iterator[str]:
         """A case sits level with its switch, so a block keeps its indent when `if` becomes one."""
-
-        def opening(guard: Guard) -> str:
-            return f"if ({self.test(guard)}) {{{_gloss(guard.feature.name, *guard.values)}"
-
-        for kind, depth, item, first, last in all_steps:
+        upcoming = list(reversed(all_steps))
+        while upcoming:
+            kind, depth, item, run = upcoming.pop()
             indent = INDENT * (depth + 1)
             if isinstance(item, Leaf):
-                cast = self.language.prediction if item.rule.proba else ""
-                yield f"{indent}return {cast}{self.answer(item.rule)};{_gloss(item.rule.label)}"
-            elif item.operator != "in" or (first and last and len(item.codes) <= 2):
-                yield indent + (opening(item) if kind == "open" else "}")
+                yield indent + self.returned(item.rule)
+            elif not _is_switch(run):
+                yield indent + (self.opening(item) if kind == "open" else "}")
             elif kind == "open":
                 feature = item.feature
-                if first:
+                if item is run[0]:
                     yield f"{indent}switch ({self.field(feature)}) {{{_gloss(feature.name)}"
                 for code in item.codes:
                     gloss = _gloss(feature.values[code - 1]) if code else ""
                     yield f"{indent}case {self.language.enums[feature.name][code]}:{gloss}"
-            elif last:
-                yield f"{indent}default:\n{indent}{INDENT}break;\n{indent}}}"
+            elif item is run[-1]:
+                # Further tests follow the switch, or a chain of them would nest without bound.
+                ending = "break;"
+                if isinstance(default := upcoming[-1].item, Leaf):
+                    ending = self.returned(default.rule)
+                    upcoming.pop()
+                yield f"{indent}default:\n{indent}{INDENT}{ending}\n{indent}}}"
+
+    def returned(self, rule: Rule) -> str:
+        cast = self.language.prediction if rule.proba else ""
+        return f"return {cast}{self.answer(rule)};{_gloss(rule.label)}"
+
+    def opening(self, guard: Guard) -> str:
+        return f"if ({self.test(guard)}) {{{_gloss(guard.feature.name, *guard.values)}"
 
     def field(self, feature: Feature) -> str:
         return self.language.row + self.fields[feature.name]
@@ -142,39 +152,56 @@ class Writer:
         return f"{test} || {unknown}" if guard.or_unknown else test
 
 
-def _gloss(*texts: str) -> str:
+def _is_switch(run: Sequence[Guard]) -> bool:
+    """A few short tests of a category read better as `if`."""
+    return run[0].operator == "in" and (len(run) > 3 or any(len(g.codes) > 2 for g in run))
+
+
+def _gloss(text: str, *values: str) -> str:
     """A comment with the originals, where transliteration hides them."""
-    return "" if "".join(texts).isascii() else "  // " + " ".join(map(c_literals.comment, texts))
+    if "".join([text, *values]).isascii():
+        return ""
+    listed = ", ".join(map(c_literals.comment, values))
+    return f"  // {c_literals.comment(text)}" + f" is {listed}" * bool(values)
+
+
+def _original(text: str, identifier: str) -> str:
+    """A comment with the text, unless the identifier ends in it already."""
+    if text.isascii() and f"_{identifier}".lower().endswith(f"_{text}".lower()):
+        return ""
+    return f"  // {c_literals.comment(text)}"
 
 
 def _feature_view(feature: Feature, writer: Writer) -> dict[str, object]:
     field = writer.fields[feature.name]
-    note = "" if field == feature.name else f"  // {c_literals.comment(feature.name)}"
+    note = "" if field == feature.name.lower() else f"  // {c_literals.comment(feature.name)}"
     view: dict[str, object] = {"field": field, "note": note}
     if feature.is_number:
         return view | {"type": writer.real, "unknown": f"{writer.macro}_NAN"}
     enum = writer.language.enums[feature.name]
-    return view | _enum_view(enum, feature.name, [None, *feature.values])
+    heading = "" if feature.values else "No rule tests this column, so its values are not listed."
+    view |= {"heading": heading, "has_values": bool(feature.values)}
+    return view | _enum_view(enum, [None, *feature.values])
 
 
-def _enum_view(enum: Enum, title: str, values: Sequence[str | None]) -> dict[str, object]:
+def _label_view(enum: Enum, schema: Schema) -> dict[str, object]:
+    heading = f"The model predicts {c_literals.comment(schema.label)}."
+    return _enum_view(enum, schema.classes) | {"heading": heading * (schema.label != "label")}
+
+
+def _enum_view(enum: Enum, values: Sequence[str | None]) -> dict[str, object]:
     texts = [c_literals.string("?" if value is None else value) for value in values]
     listed = ", ".join(texts)
     if len(listed) > LIST_WIDTH:  # then a line each, so that a new value adds one line
         listed = "".join(f"\n{INDENT * 2}{text}," for text in texts) + f"\n{INDENT}"
     members = [
-        f"{member}," if value is None or _spells(member, value) else f"{member},  // {text}"
-        for member, value, text in zip(enum.members, values, texts, strict=True)
+        f"{member}," + ("" if value is None else _original(value, member))
+        for member, value in zip(enum.members, values, strict=True)
     ]
     return {
-        "title": c_literals.comment(title),
         "type": enum.type,
         "unknown": enum[0],
         "last": enum[-1],
         "members": members,
         "texts": f"{{{listed}}}",
     }
-
-
-def _spells(identifier: str, text: str) -> bool:
-    return text.isascii() and identifier.lower().rpartition("_")[2] == text.lower()

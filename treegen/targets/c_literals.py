@@ -20,12 +20,19 @@ def string(text: str) -> str:
             f"{text[:40]!r} cannot be a C string, which holds no NUL and at most {MAX_STRING:,} "
             "bytes. Change the value, or leave its column out with --ignore."
         )
-    return _quoted(text)
+    return comment(text)
 
 
 def comment(text: str) -> str:
     """Text for a `//` comment. The closing quote keeps a backslash off the end of the line."""
-    return _quoted(text)
+
+    def escape(char: str) -> str:
+        # Octal escapes end after three digits, while a hex escape swallows the next letters.
+        plain = char if char.isprintable() else "".join(f"\\{byte:03o}" for byte in char.encode())
+        return _ESCAPES.get(char, plain)
+
+    # Two question marks in a row could start a trigraph.
+    return '"' + re.sub(r"(?<=\?)\?", r"\\?", "".join(map(escape, text))) + '"'
 
 
 def number(threshold: float, float32: bool, infinity: str) -> str:
@@ -47,13 +54,3 @@ def number(threshold: float, float32: bool, infinity: str) -> str:
 
 def unsigned_type(greatest: int) -> str:
     return next(f"uint{bits}_t" for bits in (8, 16, 32) if greatest < 1 << bits)
-
-
-def _quoted(text: str) -> str:
-    def escape(char: str) -> str:
-        # Octal escapes end after three digits, while a hex escape swallows the next letters.
-        plain = char if char.isprintable() else "".join(f"\\{byte:03o}" for byte in char.encode())
-        return _ESCAPES.get(char, plain)
-
-    # Two question marks in a row could start a trigraph.
-    return '"' + re.sub(r"(?<=\?)\?", r"\\?", "".join(map(escape, text))) + '"'

@@ -62,7 +62,7 @@ class _View:
         }
 
     def step(self, step: Step) -> Record:
-        kind, depth, item, _, _ = step
+        kind, depth, item, _ = step
         if isinstance(item, Leaf):
             return Record(kind=kind, depth=depth, label=item.rule.label, proba=item.rule.proba)
         return Record(

@@ -34,7 +34,8 @@ class Dialect:
     at_most_with_zero: str = ""
     above_with_zero: str = ""
     huge: str = ""  # replaces all four past 2^53, where they would not round an integer to double
-    note: str = ""  # tells the file's reader what is not obvious in these forms
+    # What is not obvious in these forms. A file says it if its conditions hold the key.
+    notes: Mapping[str, str] = field(default_factory=dict)
     misreads_extremes: bool = False  # literals beyond 1e±77 may come out as a neighbouring double
 
     # Text
@@ -69,7 +70,11 @@ _SQLITE = Dialect(
     known="{x} <= CAST(9e999 AS FLOAT8)",  # PostgreSQL and MySQL reject this, so it is used least
     above_with_zero="{x} > CAST({t} AS FLOAT8) AND {x} <= CAST(9e999 AS FLOAT8)",
     huge="CAST({x} AS FLOAT8) {op} {t} AND {x} <= CAST(9e999 AS FLOAT8)",
-    note="CAST compares numeric text as numbers. -x < 0 and 9e999 rule out NaN and text like NA.",
+    notes={
+        " AS FLOAT8)": "CAST makes numeric text compare as a number.",
+        " AND -": "-x < 0 rules out NaN, and text such as NA.",
+        "CAST(9e999": "9e999 is infinity. It rules out NaN, and text such as NA.",
+    },
     misreads_extremes=True,
     character="char({})",
     joined=("CAST({} AS TEXT)", " || "),  # MySQL rejects this cast. It would take || for OR.
@@ -104,7 +109,7 @@ _MYSQL = Dialect(
     bad_name=r"^$|\x00| \Z|[\U00010000-\U0010ffff]",
     name_key=str.lower,
     known=_HAS_ZERO,
-    note="LIKE tells a true zero from text such as NA, which also casts to 0.",
+    notes={" LIKE ": "LIKE tells a true zero from text such as NA, which also casts to 0."},
     at_most_with_zero="CAST({x} AS DOUBLE) <= {t} AND " + _HAS_ZERO,
     above_with_zero="CAST({x} AS DOUBLE) > {t} AND " + _HAS_ZERO,
     character="CHAR({} USING utf8mb4)",
@@ -137,7 +142,7 @@ _SQLSERVER = Dialect(
     at_most="TRY_CAST({x} AS FLOAT) <= {t}",
     above="TRY_CAST({x} AS FLOAT) > {t}",
     known=_TRY_HAS_ZERO,
-    note="LIKE tells a true zero from blank text, which also casts to 0.",
+    notes={" LIKE ": "LIKE tells a true zero from blank text, which also casts to 0."},
     at_most_with_zero="TRY_CAST({x} AS FLOAT) <= {t} AND " + _TRY_HAS_ZERO,
     above_with_zero="TRY_CAST({x} AS FLOAT) > {t} AND " + _TRY_HAS_ZERO,
     string="N'{}'",

@@ -1,6 +1,7 @@
 """The view for templates/python.py.j2."""
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal, InvalidOperation
 
 from treegen.rules.nest import Leaf
 from treegen.rules.rulelist import Rule, RuleList
@@ -39,6 +40,7 @@ def view(rules: RuleList, name: str, options: TargetOptions) -> dict[str, object
         "features": [string(feature.name) for feature in tested],
         "missing": ", ".join(map(string, MISSING_NUMBERS)),
         "has_numbers": any(feature.is_number for feature in tested),
+        "has_meanings": any(_is_typed(value) for feature in tested for value in feature.values),
         "has_isnan": any(guard.needs_isnan for guard in guards),
         "has_proba": rules.has_proba,
         "categories": categories,
@@ -54,8 +56,17 @@ def string(text: str) -> str:
     return quote + "".join("\\" + c if c == quote else repr(c)[1:-1] for c in text) + quote
 
 
+def _is_typed(value: str) -> bool:
+    """Whether a cell that is a number or a boolean could mean this value."""
+    try:
+        Decimal(value)
+    except InvalidOperation:
+        return value.lower() in ("true", "false")
+    return True
+
+
 def _body(all_steps: Sequence[Step], variables: dict[str, str]) -> Iterator[str]:
-    for kind, depth, item, _, _ in all_steps:
+    for kind, depth, item, _ in all_steps:
         indent = INDENT * (depth + 1)
         if isinstance(item, Leaf):
             yield f"{indent}return {_answer(item.rule)}"

@@ -31,8 +31,9 @@ def view(rules: RuleList, name: str, options: TargetOptions) -> dict[str, object
             shares = [number(rule.proba[at], dialect) for rule in rules.rules if rule.proba]
             steps = case_steps(rules, dialect, shares)
             expressions.append(Expression(steps, aliases[label], dialect.double))
-    note = dialect.note * any(feature.is_number for feature in rules.tested())
-    return {"dialect": dialect.name, "note": note, "expressions": expressions}
+    tests = "\n".join(line for e in expressions for step in e.steps for line in step.condition)
+    notes = [note for form, note in dialect.notes.items() if form in tests]
+    return {"dialect": dialect.name, "notes": notes, "expressions": expressions}
 
 
 def _check_names(rules: RuleList, dialect: Dialect) -> None:

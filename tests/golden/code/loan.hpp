@@ -7,30 +7,27 @@
 
 namespace loan {
 
-// "label"
 enum class Label : uint8_t {
   TongYi,  // "同意"
   JuJue,  // "拒绝"
 };
 
-// "信贷情况"
+// No rule tests this column, so its values are not listed.
 enum class XinDaiQingKuang : uint8_t {
   Unknown,
 };
 
-// "年龄"
+// No rule tests this column, so its values are not listed.
 enum class NianLing : uint8_t {
   Unknown,
 };
 
-// "有工作"
 enum class YouGongZuo : uint8_t {
   Unknown,
   Fou,  // "否"
   Shi,  // "是"
 };
 
-// "有房子"
 enum class YouFangZi : uint8_t {
   Unknown,
   Fou,  // "否"
@@ -46,10 +43,10 @@ struct Features {
 };
 
 inline Label predict(const Features& f) {
-  if (f.you_fang_zi == YouFangZi::Shi) {  // "有房子" "是"
+  if (f.you_fang_zi == YouFangZi::Shi) {  // "有房子" is "是"
     return Label::TongYi;  // "同意"
   }
-  if (f.you_gong_zuo == YouGongZuo::Shi) {  // "有工作" "是"
+  if (f.you_gong_zuo == YouGongZuo::Shi) {  // "有工作" is "是"
     return Label::TongYi;  // "同意"
   }
   return Label::JuJue;  // "拒绝"
@@ -82,15 +79,9 @@ inline size_t find_text(const char* const* texts, size_t count, const char* text
   return 0;
 }
 
-inline XinDaiQingKuang parse_xin_dai_qing_kuang(const char* text) {
-  static const char* const texts[] = {"?"};
-  return static_cast<XinDaiQingKuang>(find_text(texts, sizeof texts / sizeof *texts, text));
-}
+inline XinDaiQingKuang parse_xin_dai_qing_kuang(const char*) { return XinDaiQingKuang::Unknown; }
 
-inline NianLing parse_nian_ling(const char* text) {
-  static const char* const texts[] = {"?"};
-  return static_cast<NianLing>(find_text(texts, sizeof texts / sizeof *texts, text));
-}
+inline NianLing parse_nian_ling(const char*) { return NianLing::Unknown; }
 
 inline YouGongZuo parse_you_gong_zuo(const char* text) {
   static const char* const texts[] = {"?", "否", "是"};

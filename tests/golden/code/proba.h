@@ -17,14 +17,13 @@
 #define TENNIS_NAN NAN
 #endif
 
-// "Play"
+// The model predicts "Play".
 typedef uint8_t tennis_label;
 enum {
   TENNIS_LABEL_NO,
   TENNIS_LABEL_YES,
 };
 
-// "Outlook"
 typedef uint8_t tennis_outlook_t;
 enum {
   TENNIS_OUTLOOK_UNKNOWN,
@@ -33,13 +32,12 @@ enum {
   TENNIS_OUTLOOK_SUNNY,
 };
 
-// "Temperature"
+// No rule tests this column, so its values are not listed.
 typedef uint8_t tennis_temperature_t;
 enum {
   TENNIS_TEMPERATURE_UNKNOWN,
 };
 
-// "Wind"
 typedef uint8_t tennis_wind_t;
 enum {
   TENNIS_WIND_UNKNOWN,
@@ -48,10 +46,10 @@ enum {
 };
 
 typedef struct {
-  float humidity;  // "Humidity"
-  tennis_outlook_t outlook;  // "Outlook"
-  tennis_temperature_t temperature;  // "Temperature"
-  tennis_wind_t wind;  // "Wind"
+  float humidity;
+  tennis_outlook_t outlook;
+  tennis_temperature_t temperature;
+  tennis_wind_t wind;
 } tennis_features;
 
 // Every field starts unknown.
@@ -72,16 +70,14 @@ typedef struct {
 } tennis_prediction;
 
 static inline tennis_prediction tennis_predict_proba(const tennis_features* f) {
-  switch (f->outlook) {
-  case TENNIS_OUTLOOK_OVERCAST:
+  if (f->outlook == TENNIS_OUTLOOK_OVERCAST) {
     return (tennis_prediction){TENNIS_LABEL_YES, {0.0f, 1.0f}};
-  case TENNIS_OUTLOOK_SUNNY:
+  }
+  if (f->outlook == TENNIS_OUTLOOK_SUNNY) {
     if (f->humidity <= 77.2999955f) {
       return (tennis_prediction){TENNIS_LABEL_YES, {0.0f, 1.0f}};
     }
     return (tennis_prediction){TENNIS_LABEL_NO, {1.0f, 0.0f}};
-  default:
-    break;
   }
   if (f->wind == TENNIS_WIND_STRONG) {
     return (tennis_prediction){TENNIS_LABEL_NO, {0.9f, 0.1f}};
@@ -127,8 +123,8 @@ static inline tennis_outlook_t tennis_parse_outlook(const char* text) {
 }
 
 static inline tennis_temperature_t tennis_parse_temperature(const char* text) {
-  static const char* const texts[] = {"?"};
-  return (tennis_temperature_t)tennis_find_text(texts, sizeof texts / sizeof *texts, text);
+  (void)text;
+  return TENNIS_TEMPERATURE_UNKNOWN;
 }
 
 static inline tennis_wind_t tennis_parse_wind(const char* text) {

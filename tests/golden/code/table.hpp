@@ -24,13 +24,12 @@
 
 namespace tennis {
 
-// "Play"
+// The model predicts "Play".
 enum class Label : uint8_t {
   No,
   Yes,
 };
 
-// "Outlook"
 enum class Outlook : uint8_t {
   Unknown,
   Overcast,
@@ -38,12 +37,11 @@ enum class Outlook : uint8_t {
   Sunny,
 };
 
-// "Temperature"
+// No rule tests this column, so its values are not listed.
 enum class Temperature : uint8_t {
   Unknown,
 };
 
-// "Wind"
 enum class Wind : uint8_t {
   Unknown,
   Strong,
@@ -52,10 +50,10 @@ enum class Wind : uint8_t {
 
 // Every field starts unknown.
 struct Features {
-  double humidity = TENNIS_NAN;  // "Humidity"
-  Outlook outlook = Outlook::Unknown;  // "Outlook"
-  Temperature temperature = Temperature::Unknown;  // "Temperature"
-  Wind wind = Wind::Unknown;  // "Wind"
+  double humidity = TENNIS_NAN;
+  Outlook outlook = Outlook::Unknown;
+  Temperature temperature = Temperature::Unknown;
+  Wind wind = Wind::Unknown;
 };
 
 // The tree, with one entry a node in each array. Node 0 is the root. A leaf is its own child 0.
@@ -216,10 +214,7 @@ inline Outlook parse_outlook(const char* text) {
   return static_cast<Outlook>(find_text(texts, sizeof texts / sizeof *texts, text));
 }
 
-inline Temperature parse_temperature(const char* text) {
-  static const char* const texts[] = {"?"};
-  return static_cast<Temperature>(find_text(texts, sizeof texts / sizeof *texts, text));
-}
+inline Temperature parse_temperature(const char*) { return Temperature::Unknown; }
 
 inline Wind parse_wind(const char* text) {
   static const char* const texts[] = {"?", "Strong", "Weak"};

@@ -22,14 +22,13 @@
 #define TENNIS_NAN NAN
 #endif
 
-// "Play"
+// The model predicts "Play".
 typedef uint8_t tennis_label;
 enum {
   TENNIS_LABEL_NO,
   TENNIS_LABEL_YES,
 };
 
-// "Outlook"
 typedef uint8_t tennis_outlook_t;
 enum {
   TENNIS_OUTLOOK_UNKNOWN,
@@ -38,13 +37,12 @@ enum {
   TENNIS_OUTLOOK_SUNNY,
 };
 
-// "Temperature"
+// No rule tests this column, so its values are not listed.
 typedef uint8_t tennis_temperature_t;
 enum {
   TENNIS_TEMPERATURE_UNKNOWN,
 };
 
-// "Wind"
 typedef uint8_t tennis_wind_t;
 enum {
   TENNIS_WIND_UNKNOWN,
@@ -53,10 +51,10 @@ enum {
 };
 
 typedef struct {
-  double humidity;  // "Humidity"
-  tennis_outlook_t outlook;  // "Outlook"
-  tennis_temperature_t temperature;  // "Temperature"
-  tennis_wind_t wind;  // "Wind"
+  double humidity;
+  tennis_outlook_t outlook;
+  tennis_temperature_t temperature;
+  tennis_wind_t wind;
 } tennis_features;
 
 // Every field starts unknown.
@@ -70,16 +68,14 @@ static inline tennis_features tennis_features_init(void) {
 }
 
 static inline tennis_label tennis_predict(const tennis_features* f) {
-  switch (f->outlook) {
-  case TENNIS_OUTLOOK_OVERCAST:
+  if (f->outlook == TENNIS_OUTLOOK_OVERCAST) {
     return TENNIS_LABEL_YES;
-  case TENNIS_OUTLOOK_SUNNY:
+  }
+  if (f->outlook == TENNIS_OUTLOOK_SUNNY) {
     if (f->humidity <= 77.3) {
       return TENNIS_LABEL_YES;
     }
     return TENNIS_LABEL_NO;
-  default:
-    break;
   }
   if (f->wind == TENNIS_WIND_STRONG) {
     return TENNIS_LABEL_NO;
@@ -121,8 +117,8 @@ static inline tennis_outlook_t tennis_parse_outlook(const char* text) {
 }
 
 static inline tennis_temperature_t tennis_parse_temperature(const char* text) {
-  static const char* const texts[] = {"?"};
-  return (tennis_temperature_t)tennis_find_text(texts, sizeof texts / sizeof *texts, text);
+  (void)text;
+  return TENNIS_TEMPERATURE_UNKNOWN;
 }
 
 static inline tennis_wind_t tennis_parse_wind(const char* text) {

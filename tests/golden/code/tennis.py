@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from decimal import Decimal, InvalidOperation
 from math import nan
 from numbers import Number
 from typing import Any
@@ -64,25 +63,12 @@ def _category(row: Any, name: str, values: dict[object, Any]) -> Any:
     if cell is None or text in {"nan", "NaN", "<NA>", "NaT"}:
         return None
     if isinstance(cell, Number) or text in {"True", "False"}:
-        return values.get(text) or values.get(_meaning(text))
+        return values.get(text)
     raise TypeError(f"{name}: {cell!r} is not text, a number or a boolean")
 
 
-def _meaning(text: str) -> tuple[str, object]:
-    """What is left of a spelling once it is read as a number or a boolean."""
-    try:
-        number = Decimal(text)
-    except InvalidOperation:
-        return "word", text.lower()
-    return "number", None if number.is_nan() else number
-
-
 def _values(*texts: str) -> dict[object, Any]:
-    """Each value of a category, by its spelling and by its meaning."""
-    values: dict[object, Any] = {None: None}
-    for text in reversed(texts):
-        values[text] = values[_meaning(text)] = text
-    return values
+    return {text: text for text in (None, *texts)}
 
 
 _OUTLOOK = _values("Overcast", "Rain", "Sunny")
