@@ -134,10 +134,11 @@ inline size_t child_of(size_t node, const Features* f) {
 }
 
 inline Label predict(const Features& f) {
+  const struct Table* t = table();
   size_t node = 0;
   do {
     node = child_of(node, &f);
-  } while (table()->answer[node] == undecided);
+  } while (t->answer[node] == undecided);
   return answer_at(node);
 }
 
