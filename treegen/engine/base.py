@@ -1,7 +1,7 @@
 """What training needs of an engine. The queries are shared, so each one adds only its plumbing."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import count
 from typing import Any, Literal, NamedTuple
@@ -26,6 +26,8 @@ _TYPES: dict[Type, str] = {
 
 COLUMNS_AT_ONCE = 32  # in one query; Spark allows 64 grouping sets, and PostgreSQL 1,664 results
 
+EXTENTS = "SELECT k, count(*) AS n, min(x) AS low, max(x) AS high FROM"
+
 
 class Source(NamedTuple):
     """The user's table. In SQL its columns are c0, c1, …, so that no name can be misread."""
@@ -41,6 +43,7 @@ class Source(NamedTuple):
 class Engine:
     text_type = "TEXT"
     matches: str  # whether text {x} matches the regular expression {pattern}
+    element: str  # of the small whole numbers {values}, the one at {index}
     fence = ""  # ends a subquery whose expressions must not be repeated in its user
 
     def __init__(self, database: Database) -> None:
@@ -81,6 +84,17 @@ class Engine:
             f"FROM (SELECT {named} FROM {rows}) AS keyed "
             f"GROUP BY GROUPING SETS ({', '.join(map('({})'.format, names))})"
         )
+
+    def extents(self, keys: Mapping[str, str], rows: str) -> str:
+        """A query for (k, n, low, high): the count and range of each column's values by its key."""
+        return " UNION ALL ".join(
+            f"{EXTENTS} (SELECT {key} AS k, {column} AS x FROM {rows}) AS keyed GROUP BY k"
+            for column, key in keys.items()
+        )
+
+    def lookup(self, index: str, values: Sequence[int]) -> str:
+        """The value at an index from 0. It is far quicker than a join."""
+        return self.element.format(values=",".join(map(str, values)), index=index)
 
     def text(self, value: str) -> str:
         """As text that is compared character by character."""

@@ -18,17 +18,14 @@ BINS = 1024  # at the least
 CELLS = 8192  # in each stretch of a grid
 MAX_ROUNDS = 12
 RUNS_A_ROUND = 4  # how many runs of crowded cells get a stretch of their own
+SPAN = 1 << 21  # more than the cells of any grid
 HUGE = 1e300  # beyond it, the arithmetic could overflow
 
 Grid = list[tuple[float, float]]  # stretches, each with its least and greatest value
 
 
 class Bins(NamedTuple):
-    """The code of a row is that of its `key`. Codes start at 1."""
-
-    key: str
-    keys: Array
-    codes: Array
+    code: str  # a row's bin, from 1, in SQL
     lows: Array  # the least and greatest value of code c are at c - 1
     highs: Array
 
@@ -47,17 +44,12 @@ def find_bins(
     bins = {}
     for _ in range(MAX_ROUNDS):
         for part in chunks(list(grids)):
-            keys = [_cell_sql(engine, column, grids[column]) for column in part]
-            found = engine.frame(
-                " UNION ALL ".join(
-                    f"SELECT {at} AS place, k, count(*) AS n, min(x) AS low, max(x) AS high FROM "
-                    f"(SELECT {key} AS k, {column} AS x FROM {rows} AS r) AS cells GROUP BY k"
-                    for at, (column, key) in enumerate(zip(part, keys, strict=True))
-                )
-            )
+            keys = {column: _cell_sql(engine, column, grids[column]) for column in part}
+            apart = {column: f"{keys[column]} + {at * SPAN}" for at, column in enumerate(part)}
+            found = engine.frame(engine.extents(apart, f"{rows} AS r")).drop_nulls().sort("k")
             for at, column in enumerate(part):
-                cells = found.filter(place=at).drop_nulls().sort("k")
-                bins[column] = _pooled(keys[at], cells)
+                cells = found.filter(pl.col("k") // SPAN == at).with_columns(pl.col("k") % SPAN)
+                bins[column] = _pooled(engine, keys[column], cells)
                 grids[column] = _refined(cells)
         grids = {column: grid for column, grid in grids.items() if grid}
     return bins
@@ -94,7 +86,7 @@ def _refined(cells: pl.DataFrame) -> Grid:
     return list(zip(lows[edges[:-1]].tolist(), highs[edges[1:] - 1].tolist(), strict=True))
 
 
-def _pooled(key: str, cells: pl.DataFrame) -> Bins:
+def _pooled(engine: Engine, key: str, cells: pl.DataFrame) -> Bins:
     counts = cells["n"].to_numpy()
     share_before = (counts.cumsum() - counts) / counts.sum()
     quantiles = BINS
@@ -104,4 +96,6 @@ def _pooled(key: str, cells: pl.DataFrame) -> Bins:
             break
         quantiles += quantiles // 8
     lows, highs = cells["low"].to_numpy()[is_first], cells["high"].to_numpy()[np.roll(is_first, -1)]
-    return Bins(key, cells["k"].to_numpy(), is_first.cumsum(), lows, highs)
+    cell_numbers = np.arange(cells["k"][-1] + 1)
+    codes = cells["k"].to_numpy()[is_first].searchsorted(cell_numbers, side="right")
+    return Bins(engine.lookup(key, codes.tolist()), lows, highs)

@@ -47,15 +47,13 @@ def fetch_buds(
     placed = f"SELECT {place} AS place, r.* FROM ({survey.rows}) AS r{engine.fence}"
     number = f"CAST(floor(place / {stride}) AS INT) AS batch"
     sql = f"SELECT {number}, placed.* FROM ({placed}) AS placed WHERE place >= 0"
-    for batch, frame in zip(batches, engine.batches(sql, sizes), strict=True):
-        frames = (
-            frame.partition_by("place", as_dict=True) if batch[1:] else {(places[batch[0]],): frame}
-        )
-        del frame
+    arriving = engine.batches(sql, sizes)
+    for batch in batches:
+        frames = _by_place(next(arriving))
+        if sorted(frames) != [places[node] for node in batch]:
+            raise Changed
         for node in batch:
-            if (places[node],) not in frames:
-                raise Changed
-            yield node, _as_table(frames.pop((places[node],)), survey.schema)
+            yield node, _as_table(frames.pop(places[node]), survey.schema)
 
 
 def grow_bud(top: Top, node: int, table: Table) -> Part:
@@ -72,13 +70,13 @@ def grow_bud(top: Top, node: int, table: Table) -> Part:
         learner.prune_early(grown)
     nodes = grown.nodes[breadth_first(grown.nodes)]
     nodes[:, FIRST] = 1 + nodes[:, WIDTH].cumsum() - nodes[:, WIDTH]
-    return as_part(Grown(nodes, grown.routes), table.schema, lambda f: (values[f], values[f]))
+    return as_part(Grown(nodes, grown.routes), table.schema, list(zip(values, values, strict=True)))
 
 
-def as_part(grown: Grown, schema: Schema, values: Callable[[int], tuple[Array, Array]]) -> Part:
+def as_part(grown: Grown, schema: Schema, ends: list[tuple[Array, Array]]) -> Part:
     """Keep only the values on either side of each cut, and the routes that are in use.
 
-    `values` gives, for a feature, the greatest and the least value of each code.
+    `ends` gives, for each feature, the greatest and the least value of each code.
     """
     nodes = grown.nodes
     tests = np.flatnonzero(nodes[:, WIDTH])
@@ -89,14 +87,14 @@ def as_part(grown: Grown, schema: Schema, values: Callable[[int], tuple[Array, A
     for feature in np.unique(nodes[cuts, FEATURE]).tolist():
         own = nodes[cuts, FEATURE] == feature
         for side, column in enumerate((LOW, HIGH)):
-            gaps[own, side] = values(feature)[side][nodes[cuts[own], column] - 1]
+            gaps[own, side] = ends[feature][side][nodes[cuts[own], column] - 1]
     nodes[cuts, LOW : HIGH + 1] = np.arange(1, gaps.size + 1).reshape(-1, 2)
 
     lengths = nodes[routed, HIGH] - nodes[routed, LOW]
-    ends = lengths.cumsum()
-    routes = grown.routes[np.repeat(nodes[routed, HIGH] - ends, lengths) + np.arange(lengths.sum())]
-    nodes[routed, LOW], nodes[routed, HIGH] = ends - lengths, ends
-    return Part(Grown(nodes, routes), gaps.ravel())
+    after = lengths.cumsum()
+    used = np.repeat(nodes[routed, HIGH] - after, lengths) + np.arange(lengths.sum())
+    nodes[routed, LOW], nodes[routed, HIGH] = after - lengths, after
+    return Part(Grown(nodes, grown.routes[used]), gaps.ravel())
 
 
 def shared_values(parts: list[Part], schema: Schema) -> Array:
@@ -108,6 +106,12 @@ def shared_values(parts: list[Part], schema: Schema) -> Array:
         nodes[tests[is_number[nodes[tests, FEATURE]]], LOW : HIGH + 1] += start
         start += len(values)
     return np.concatenate([part.values for part in parts])
+
+
+def _by_place(frame: pl.DataFrame) -> dict[int, pl.DataFrame]:
+    if frame["place"].n_unique() == 1:  # spares a copy
+        return {frame["place"][0]: frame}
+    return {part["place"][0]: part for part in frame.partition_by("place")}
 
 
 def _as_table(frame: pl.DataFrame, schema: Schema) -> Table:

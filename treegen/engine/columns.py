@@ -78,7 +78,7 @@ class Sampled(Column):
     ) -> None:
         super().__init__(raw, name, reading)
         self.engine, self.sql, self.declared = engine, sql, declared
-        self.stray = ""
+        self.stray: str | None = None
 
     @cached_property
     def text_sql(self) -> str:
@@ -92,7 +92,8 @@ class Sampled(Column):
         """The cell as a double, or NULL."""
         engine = self.engine
         value = engine.double(self.sql) if self.declared in NUMERIC else self._parsed_sql()
-        for unknown in [np.nan, *sorted({number(text) for text in self.unknown} - {None})]:  # type: ignore[type-var]
+        markers = {marker for marker in map(number, self.unknown) if marker is not None}
+        for unknown in [np.nan, *sorted(markers)]:
             value = f"NULLIF({value}, {engine.literal(unknown)})"
         return value
 

@@ -1,9 +1,7 @@
 """DuckDB, embedded. What does not fit its share of the memory goes to a temporary folder."""
 
 import glob
-import shutil
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
@@ -12,46 +10,44 @@ from treegen.database import Database
 from treegen.engine.base import Engine, Source, positional
 from treegen.engine.files import Files
 
-THREAD_MEMORY = 200_000_000  # with less for each thread, DuckDB may give up instead of spilling
+# With less than either for each thread, DuckDB may give up instead of spilling.
+THREAD_MEMORY, COLUMN_MEMORY = 200_000_000, 4_000_000
 
 
 class Duckdb(Engine):
     matches = "regexp_matches({x}, {pattern})"
+    element = "('[{values}]'::SMALLINT[])[{index} + 1]"
 
     def __init__(self, database: Database, budget: int) -> None:
         super().__init__(database)
-        self.folder = Path(database.cleanup.enter_context(TemporaryDirectory(prefix="treegen-")))
+        self.budget = budget
+        folder = database.cleanup.enter_context(TemporaryDirectory(prefix="treegen-"))
         database.cleanup.callback(database.connection.close)  # before its folder goes
-        ((cores,),) = database.query("SELECT current_setting('threads')")
-        memory = max(budget // 2, 2 * THREAD_MEMORY)
-        settings = {
-            "temp_directory": self.literal(str(self.folder / "spill")),
-            "memory_limit": f"'{memory}B'",
-            "threads": min(cores, memory // THREAD_MEMORY),
-            "preserve_insertion_order": "false",
-            "autoinstall_known_extensions": "false",
-            "enable_progress_bar": "false",
-            "enable_external_file_cache": "false",
-        }
-        for name, value in settings.items():
-            self._run(f"SET {name} = {value}")
+        self._set(
+            temp_directory=folder,
+            preserve_insertion_order=False,
+            autoinstall_known_extensions=False,
+            enable_progress_bar=False,
+            enable_external_file_cache=False,
+        )
 
     def open(self, files: Files) -> Source:
         paths = f"[{self.literals(map(glob.escape, files.paths))}]"
         if files.csv:
+            self._share_memory(len(files.csv.types))
             columns = ", ".join(f"{c}: 'TEXT'" for c in positional(len(files.csv.types)))
             options = (
-                f"auto_detect = false, header = false, skip = {files.skip}, columns = {{{columns}}}, "
-                f"delim = {self.literal(files.csv.separator or ',')}, quote = '\"', escape = '\"', "
-                "hive_partitioning = false"
+                f"auto_detect = false, header = false, skip = {files.skip}, "
+                f"columns = {{{columns}}}, delim = {self.literal(files.csv.separator or ',')}, "
+                """quote = '"', escape = '"', hive_partitioning = false"""
             )
             return files.source(self.kept(f"FROM read_csv({paths}, {options})"), [])
         folders = bool(files.folder) and "=" in files.paths[0].removeprefix(files.folder or "")
         table = f"read_parquet({paths}, union_by_name = true, hive_partitioning = {folders})"
         declared = self.frame(f"DESCRIBE FROM {table}")[:, :2].rows()
-        return files.source(
-            f"(FROM {table} AS t({', '.join(positional(len(declared)))}))", declared
-        )
+        self._share_memory(len(declared))
+        names = ", ".join(positional(len(declared)))
+        return files.source(f"(FROM {table} AS t({names}))", declared)
 
     def _frame(self, sql: str) -> pl.DataFrame:
         return pl.DataFrame(self.database.connection.sql(sql))
@@ -68,13 +64,22 @@ class Duckdb(Engine):
         if len(sizes) == 1:
             yield self.frame(sql)
             return
-        folder = self.folder / "rows"
-        options = "FORMAT parquet, PARTITION_BY batch, COMPRESSION uncompressed"
-        self._run(f"COPY ({sql}) TO {self.literal(str(folder))} ({options})")
+        # Sorted, each batch is one stretch of the table, and DuckDB skips the rest.
+        table = self.kept(f"{sql} ORDER BY batch")
+        self._set(memory_limit=f"{self.thread_memory}B", threads=1)  # the kernels' turn
         for batch in range(len(sizes)):
-            part = folder / f"batch={batch}"
-            yield pl.read_parquet(list(part.iterdir()), glob=False, hive_partitioning=False)
-            shutil.rmtree(part)
+            yield self.frame(f"FROM {table} WHERE batch = {batch}")
+
+    def _share_memory(self, columns: int) -> None:
+        """Half the budget, but never less than DuckDB needs."""
+        self.thread_memory = max(THREAD_MEMORY, columns * COLUMN_MEMORY)
+        memory = max(self.budget // 2, 2 * self.thread_memory)
+        ((cores,),) = self.database.query("SELECT current_setting('threads')")
+        self._set(memory_limit=f"{memory}B", threads=min(cores, memory // self.thread_memory))
+
+    def _set(self, **settings: object) -> None:
+        for name, value in settings.items():
+            self._run(f"SET {name} = {self.literal(str(value))}")
 
     def _run(self, sql: str) -> None:
         with self.errors():

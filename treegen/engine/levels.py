@@ -35,7 +35,7 @@ LEAST_CELLS = 1_000_000  # in one answer, however small the budget
 class Changed(TreegenError):
     def __init__(self) -> None:
         super().__init__(
-            "the table gave different rows from one scan to the next. Use a copy that stays the same."
+            "the table gave other rows in a later scan. Train on a copy that stays the same."
         )
 
 
@@ -95,7 +95,7 @@ class Top:
         """The count table of each large child, in as few scans as `room` cells allow."""
 
         def cells(node: int) -> int:
-            return min(coded.size, self.sizes[node] * len(coded.survey.fields))
+            return min(coded.size, self.sizes[node] * len(coded.schema.features))
 
         def threshold(feature: int, low: int, high: int) -> float:
             return low
@@ -123,9 +123,10 @@ class Top:
         grown = self.grown()
         for scan in scans:
             where = {node: at for at, place in enumerate(scan) for node in place}
-            sql = place_sql(grown, coded.survey.schema, threshold, where, coded.engine.dialect)
+            sql = place_sql(grown, coded.schema, threshold, where, coded.engine.dialect)
             for place, table in zip(scan, coded.count(sql, len(scan)), strict=True):
-                if table.rows.sum() != sum(self.sizes[n] for n in place) * len(coded.survey.fields):
+                rows = sum(self.sizes[node] for node in place)
+                if table.rows.sum() != rows * len(coded.schema.features):
                     raise Changed
                 if place[0] in largest_of:
                     left[largest_of[place[0]]] = left[largest_of[place[0]]].without(table)

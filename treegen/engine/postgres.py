@@ -1,4 +1,4 @@
-"""PostgreSQL, read-only and on one snapshot. So it keeps nothing, and each level reads the table."""
+"""PostgreSQL, read-only and on one snapshot. It keeps nothing, so each level reads the table."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -30,6 +30,7 @@ _COLUMNS = """SELECT attname::text,
 
 class Postgres(Engine):
     matches = "{x} ~ ({pattern})"
+    element = "('{{{values}}}'::int2[])[{index} + 1]"
     fence = " OFFSET 0"
 
     def __init__(self, database: Database) -> None:

@@ -1,8 +1,8 @@
-"""Spark, with the master that the usual settings name. Spark itself repeats a lost worker's tasks."""
+"""Spark, with the master from the usual settings. Spark itself repeats a lost worker's tasks."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -10,11 +10,19 @@ import polars as pl
 
 from treegen import database
 from treegen.data.raw import column_names
-from treegen.engine.base import Engine, Source, positional, type_of
+from treegen.engine.base import EXTENTS, Engine, Source, positional, type_of
 from treegen.engine.files import Files
 from treegen.errors import TreegenError
 
 MAX_SCANS = 16  # for more batches than this, it pays to shuffle the rows once
+
+# For as long as training lasts, unless the user has set them.
+SETTINGS = {
+    "spark.sql.codegen.hugeMethodLimit": "8000",  # the JVM would only interpret a longer method
+    "spark.sql.codegen.aggregate.fastHashMap.capacityBit": "18",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
+    "spark.sql.constraintPropagation.enabled": "false",  # it is slow to plan with a long CASE
+}
 
 
 @contextmanager
@@ -53,6 +61,15 @@ class _Session(database.Spark):
 class Spark(Engine):
     text_type = "STRING"
     matches = "{x} RLIKE {pattern}"
+    element = "CAST(split('{values}', ',') AS ARRAY<SMALLINT>)[{index}]"
+
+    def __init__(self, session: database.Database) -> None:
+        super().__init__(session)
+        settings = session.connection.conf
+        for name, value in SETTINGS.items():
+            if settings.get(name, None) is None:
+                settings.set(name, value)
+                session.cleanup.callback(settings.unset, name)
 
     def open_files(self, files: Files) -> Source:
         reader = self.database.connection.read
@@ -106,6 +123,12 @@ class Spark(Engine):
         """Spark's grouping sets would carry every column along with each key."""
         stacked = f"SELECT explode(array({', '.join(keys)})) AS k FROM {rows}"
         return f"SELECT k, count(*) AS n FROM ({stacked}) GROUP BY k"
+
+    def extents(self, keys: Mapping[str, str], rows: str) -> str:
+        """One job instead of one for each column."""
+        cells = ", ".join(f"{key}, {column}" for column, key in keys.items())
+        stacked = f"SELECT stack({len(keys)}, {cells}) AS (k, x) FROM {rows}"
+        return f"{EXTENTS} ({stacked}) GROUP BY k"
 
     def _view(self, frame: Any) -> str:
         name = self.new_name()

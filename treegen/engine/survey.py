@@ -36,7 +36,7 @@ class Field(NamedTuple):
     sql: str
     mapping: str | None = None  # a relation that translates `sql`
     numbers: Array | None = None  # a number column's values, unless they are too many
-    limits: tuple[float, float] = (0, 0)  # the least and greatest, if they are too many
+    limits: tuple[float, float] | None = None  # the least and greatest, if they are too many
 
 
 class Survey(NamedTuple):
@@ -94,7 +94,7 @@ def survey(engine: Engine, source: Source, reading: Format, roles: Roles, exact:
     return Survey(Schema(label, classes, features), rows, used, class_rows, tuple(notes))
 
 
-def joined(engine: Engine, fields: Sequence[Field]) -> tuple[list[str], str]:
+def joined(fields: Sequence[Field]) -> tuple[list[str], str]:
     """Each field's expression, and the joins that those need."""
     values, joins = [], ""
     for at, field in enumerate(fields):
@@ -199,7 +199,7 @@ class _Table:
 
     def query(self, fields: list[Field]) -> str:
         """The label is the first field."""
-        (label, *values), joins = joined(self.engine, fields)
+        (label, *values), joins = joined(fields)
         features = "".join(f", {value} AS f{at}" for at, value in enumerate(values))
         return f"SELECT CAST({label} AS INT) - 1 AS y{features} FROM {self.rows} AS source{joins}"
 

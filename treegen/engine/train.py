@@ -1,5 +1,6 @@
 """A table in an engine → tree."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -36,7 +37,7 @@ from treegen.schema import Row
 from treegen.tree import Tree
 
 # What a fetched row takes at the peak: as it arrives, in the table, sorted, and in the tree.
-ROW_BYTES, CELL_BYTES = 200, 40
+ROW_BYTES, CELL_BYTES = 200, 64
 LEAST_ROWS = 50
 LEAST_TREE_BYTES = 200_000_000
 SAMPLE_ROWS = 5_000
@@ -71,8 +72,7 @@ def train_in_engine(
         size = int(found.class_rows.sum())
         if size >= MAX_TOTAL:
             raise TreegenError(f"{table.title}: {size:,} rows, and the limit is {MAX_TOTAL - 1:,}.")
-        outcome = _train(engine, found, training, placement.budget, progress, say)
-    return outcome
+        return _train(engine, found, training, placement.budget, progress, say)
 
 
 @contextmanager
@@ -128,20 +128,19 @@ def _train(
     learner = Learner(schema, training, int(weights @ found.class_rows), min(size, capacity))
     learner.fast = learner.fast or size * len(schema.features) > SMALL_CELLS
     top = Top(learner, found.class_rows, weights, capacity)
-    bins = {}
+    ends: list[tuple[Array, Array]] = []
     if top.is_large(0):
         coded = Coded(engine, found)
         top.grow(coded, budget, say)
         engine.release(coded.table)
-        bins = coded.bins
+        ends = coded.ends
         notes += _binning_notes(coded.binned, top.levels)
 
     def top_threshold(feature: int, low: int, high: int) -> float:
-        return shortest_between(
-            bins[feature].highs.item(low - 1), bins[feature].lows.item(high - 1)
-        )
+        highs, lows = ends[feature]
+        return shortest_between(highs.item(low - 1), lows.item(high - 1))
 
-    parts: list[Part] = [as_part(top.grown(), schema, lambda f: (bins[f].highs, bins[f].lows))]
+    parts: list[Part] = [as_part(top.grown(), schema, ends)]
     places: list[tuple[int, int]] = []
     sample: list[Row] = []
     left = whole = sum(top.sizes[node] for node in top.buds())
@@ -152,7 +151,8 @@ def _train(
         parts.append(grow_bud(top, node, table))
         places.append((0, node))
         left, room = left - table.size, room - sum(a.nbytes for a in parts[-1].grown)
-        del table  # before the next arrives
+        del table
+        gc.collect(0)  # `grow` leaves a cycle that holds the rows, and the collector is paused
         if room < 0:
             raise TreegenError(
                 "the tree itself outgrows --memory. Limit it with --max-depth or --min-rows."
