@@ -1,0 +1,127 @@
+"""Every command and API call, as users make them: python benchmarks/commands.py FOLDER
+
+Commands are timed as whole processes. FOLDER has iris.csv and adult.csv.
+Needs ydf and the test extra.
+"""
+
+import gzip
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import best_time, print_table
+from training import numbers
+
+import treegen
+
+YDF = """import sys, ydf
+model = ydf.CartLearner(label=sys.argv[2]).train("csv:" + sys.argv[1], verbose=0)
+print(model.to_standalone_cc())"""
+BIN = Path(sys.executable).parent
+# An installed package has its bytecode.
+ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
+def seconds(command, repeats=7, **env):
+    program, *args = shlex.split(command)
+
+    def run():
+        done = subprocess.run([BIN / program, *args], capture_output=True, env=ENV | env)
+        assert done.returncode == 0 or (args[0], done.returncode) == ("diff", 1), done.stderr
+
+    return best_time(run, repeats, seconds=4 if repeats > 3 else 1.5)
+
+
+def save_tables(name, frame):
+    frame.write_csv(f"{name}.csv")
+    frame.write_parquet(f"{name}.parquet")
+    frame.write_ndjson(f"{name}.jsonl")
+    frame.write_excel(f"{name}.xlsx")
+    frame.write_csv(f"{name}.txt", separator=" ")
+    rows = frame.write_csv(include_header=False)
+    Path(f"{name}.csv.gz").write_bytes(gzip.compress(Path(f"{name}.csv").read_bytes(), 1))
+    features, classes = frame.columns[:-1], ",".join(frame["y"].unique().sort())
+    declared = "".join(f"@attribute {feature} numeric\n" for feature in features)
+    Path(f"{name}.arff").write_text(
+        f"@relation r\n{declared}@attribute y {{{classes}}}\n@data\n{rows}"
+    )
+    declared = "".join(f"{feature}: continuous.\n" for feature in features)
+    Path(f"{name}.names").write_text(f"{classes}.\n{declared}")
+    Path(f"{name}.data").write_text(rows)
+    treegen.train(frame).save(f"{name}.rules")
+    treegen.train(frame[: len(frame) * 9 // 10]).save(f"{name}-old.rules")
+
+
+def against_peers(folder):
+    def row(title, command, peer, theirs):
+        ours = seconds(command)
+        return title, f"{ours:.2f}", peer, f"{theirs:.2f}", f"{ours / theirs:.2f}"
+
+    for name, label in (("iris", "class"), ("adult", "income")):
+        path = shlex.quote(str(folder / f"{name}.csv"))
+        theirs = seconds(f"python -c {shlex.quote(YDF)} {path} {label}")
+        yield row(f"{name}.csv to C++", f"treegen build {path} --emit cpp", "YDF script", theirs)
+    bare = "`import typer, jinja2`", seconds("python -c 'import typer, jinja2'")
+    for command in ("--help", "build small.rules --emit cpp", "diff small-old.rules small.rules"):
+        yield row(f"`{command}`", f"treegen {command}", *bare)
+    numbers(1_000_000, 10, classes=3).write_csv("million.csv")
+    reading = seconds("python -c 'import polars; polars.read_csv(\"million.csv\")'")
+    command = "treegen predict large.rules million.csv"
+    yield row("`predict`, 1,000,000 rows", command, "polars reading them", reading)
+
+
+def each_interface():
+    forms = ["csv", "csv.gz", "txt", "parquet", "jsonl", "xlsx", "arff", "names"]
+    commands = [
+        *(f"build X.{form}" for form in forms),
+        "build X.csv --from X-old.rules",
+        *(f"build X.rules --emit {target}" for target in ("python", "cpp", "c", "sql")),
+        "predict X.rules X.csv",
+        "eval X.csv",
+        "eval X.csv --model X.rules",
+        "verify X.rules --data X.csv",
+        "diff X-old.rules X.rules --data X.csv",
+        "show X.rules",
+        "show X.rules --data X.csv --format html",
+    ]
+    sizes = ("small", "large")
+    for command in commands:
+        times = (seconds("treegen " + command.replace("X", size), 3) for size in sizes)
+        yield f"`{command}`", *(f"{time:.2f}" for time in times)
+    calls = {
+        "train(path)": lambda size, _: treegen.train(f"{size}.csv"),
+        "load(path)": lambda size, _: treegen.load(f"{size}.rules"),
+        "model.predict(path)": lambda size, model: model.predict(f"{size}.csv"),
+        'model.emit("cpp")': lambda _, model: model.emit("cpp"),
+        "model.save(path)": lambda size, model: model.save(f"{size}.rules"),
+        "diff(path, model).regions": lambda s, model: treegen.diff(f"{s}-old.rules", model).regions,
+    }
+    models = [(size, treegen.load(f"{size}.rules")) for size in sizes]
+    for title, call in calls.items():
+        times = (best_time(lambda call=call, pair=pair: call(*pair), 3) for pair in models)
+        yield f"`{title}`", *(f"{time:.3f}" for time in times)
+
+
+def compile_times():
+    for algorithm in ("compact", "c45"):
+        command = f"treegen build large.csv --algorithm {algorithm}"
+        cold = seconds(command, 1, NUMBA_CACHE_DIR=str(Path(algorithm).resolve()))
+        yield algorithm, f"{cold:.1f}"
+
+
+def main(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        save_tables("small", numbers(200, 10, classes=3))
+        save_tables("large", numbers(50_000, 10, classes=3))
+        print_table(["Command", "Seconds", "Beside", "Seconds", "Ratio"], against_peers(folder))
+        print()
+        print_table(["Seconds", "200 × 10", "50,000 × 10"], each_interface())
+        print()
+        print_table(["First run, with the compile", "Seconds"], compile_times())
+
+
+main(Path(sys.argv[1]).resolve())
