@@ -37,7 +37,7 @@ class Coded:
             code, lows, highs = bins.get(f"f{at}") or (f"f{at}", np.empty(0), np.empty(0))
             mapping = None
             if field.numbers is not None and len(field.numbers):
-                # As in `rank_number`, -inf and the least double count as one.
+                # As in `learn/ranks.py`, -inf and the least double count as one.
                 lows, ranks = np.unique(np.maximum(field.numbers, -LARGEST), return_inverse=True)
                 highs, mapping = lows, engine.mapping(field.numbers.tolist(), (ranks + 1).tolist())
             fields.append(Field(code, mapping))

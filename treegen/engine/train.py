@@ -1,6 +1,5 @@
 """A table in an engine → tree."""
 
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -152,7 +151,6 @@ def _train(
         places.append((0, node))
         left, room = left - table.size, room - sum(a.nbytes for a in parts[-1].grown)
         del table
-        gc.collect(0)  # `grow` leaves a cycle that holds the rows, and the collector is paused
         if room < 0:
             raise TreegenError(
                 "the tree itself outgrows --memory. Limit it with --max-depth or --min-rows."

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -17,13 +17,15 @@ from treegen.learn.kernels.jit import runnable
 from treegen.learn.kernels.layout import (
     COLUMNS,
     COUNTS,
+    FEATURE,
     ROW_BITS,
     ROWS,
     WEIGHTS,
+    WIDTH,
     Settings,
     new_scratch,
 )
-from treegen.learn.ranks import rank_category, rank_number
+from treegen.learn.ranks import distinct, rank_category, rank_number
 
 T = TypeVar("T")
 Progress = Callable[[float], None]  # takes the share of the work that is done
@@ -64,33 +66,41 @@ def new_block(table: Table, weights: Array, features: int) -> Array:
 def grow(
     table: Table, weights: Array, depth: int, settings: Settings, fast: bool, progress: Progress
 ) -> tuple[Grown, list[Array]]:
-    """The unpruned tree, and each number column's distinct values, which its codes refer to."""
+    """The unpruned tree, and each tested number's distinct values, which its codes refer to."""
     features = table.schema.features
-    block = new_block(table, weights, len(features))
-    budget = min(max(block.size // 2, 200_000), TASK_CELLS)
-    run = runnable(grow_subtree, fast)
-    own = threading.local()
+    columns = [table.columns[feature.name] for feature in features]
 
-    def rank(index: int) -> Array:
-        column, entries = table.columns[features[index].name], block[COLUMNS + index]
-        if features[index].is_number:
-            return rank_number(column, block[ROWS], entries)
-        rank_category(column, block[ROWS], entries)
-        return np.empty(0)
+    def rank(index: int) -> None:
+        ranked = rank_number if features[index].is_number else rank_category
+        ranked(columns[index], block[ROWS], block[COLUMNS + index])
 
-    def task(bud: Bud) -> tuple[Grown, list[tuple[int, Task]]]:
-        if not hasattr(own, "scratch"):
-            own.scratch = new_scratch(table.size, len(table.schema.classes), settings.value_counts)
-        nodes, routes, buds = run(bud, budget, own.scratch, settings)
-        buds.sort(key=lambda bud: bud[2] - bud[3])  # the largest first
-        return Grown(nodes, routes), [(bud[0], pool.submit(task, bud)) for bud in buds]
+    def values(index: int) -> Array:
+        is_needed = features[index].is_number and index in tested
+        return distinct(columns[index]) if is_needed else np.empty(0)
 
-    parts: list[Grown] = []
-    places = []
     with threads() as pool:
-        values = list((pool.map if table.size > 4000 else map)(rank, range(len(features))))
-        waiting = deque([pool.submit(task, (0, block, 0, table.size, depth))])
-        done, whole = 0, weights.sum()
+        each = pool.map if table.size > 4000 else map
+        block = new_block(table, weights, len(features))
+        list(each(rank, range(len(features))))
+        grown = _Grower(table, settings, fast, pool).grow(block, depth, progress)
+        block = np.empty(0)  # the values take its room
+        tested = set(grown.nodes[grown.nodes[:, WIDTH] > 0, FEATURE].tolist())
+        return grown, list(each(values, range(len(features))))
+
+
+class _Grower:
+    def __init__(self, table: Table, settings: Settings, fast: bool, pool: Executor) -> None:
+        self.table, self.settings, self.pool = table, settings, pool
+        self.kernel = runnable(grow_subtree, fast)
+        cells = table.size * (COLUMNS + len(table.schema.features))
+        self.budget = min(max(cells // 2, 200_000), TASK_CELLS)
+        self.own = threading.local()
+
+    def grow(self, block: Array, depth: int, progress: Progress) -> Grown:
+        parts: list[Grown] = []
+        places = []
+        done, whole = 0, block[WEIGHTS].sum()
+        waiting = deque([self.pool.submit(self._task, (0, block, 0, self.table.size, depth))])
         while waiting:
             part, later = awaited(waiting.popleft())
             places += [(len(parts), node) for node, _ in later]
@@ -98,4 +108,12 @@ def grow(
             parts.append(part)
             done += part.nodes[0, COUNTS:].sum() - part.nodes[[n for n, _ in later], COUNTS:].sum()
             progress(done / whole)
-    return grafted(parts, places, settings.value_counts >= 0), values
+        return grafted(parts, places, self.settings.value_counts >= 0)
+
+    def _task(self, bud: Bud) -> tuple[Grown, list[tuple[int, Task]]]:
+        if not hasattr(self.own, "scratch"):
+            classes = len(self.table.schema.classes)
+            self.own.scratch = new_scratch(self.table.size, classes, self.settings.value_counts)
+        nodes, routes, buds = self.kernel(bud, self.budget, self.own.scratch, self.settings)
+        buds.sort(key=lambda bud: bud[2] - bud[3])  # the largest first
+        return Grown(nodes, routes), [(bud[0], self.pool.submit(self._task, bud)) for bud in buds]

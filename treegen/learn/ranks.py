@@ -3,7 +3,7 @@
 import numpy as np
 
 from treegen.data.table import Array
-from treegen.learn.kernels.layout import CODE_SHIFT
+from treegen.learn.kernels.layout import CODE_SHIFT, ROW_MASK
 from treegen.learn.thresholds import LARGEST
 
 
@@ -14,29 +14,61 @@ def rank_category(codes: Array, tags: Array, entries: Array) -> None:
     entries.sort()
 
 
-def rank_number(numbers: Array, tags: Array, entries: Array) -> Array:
-    """Fill `entries`, and return the distinct numbers: code c is the one at c - 1."""
+def rank_number(numbers: Array, tags: Array, entries: Array) -> None:
+    """Fill `entries`. Code c stands for the number at c - 1 in `distinct(numbers)`."""
     low, high = float(numbers.min()), float(numbers.max())
     if high - low < len(numbers) and (numbers == np.floor(numbers)).all():
         # Whole numbers in a short range get their ranks by counting, in half the time.
         steps = (numbers - low).astype(np.intp)
-        occurs = np.bincount(steps) > 0
-        rank_category(occurs.cumsum().take(steps), tags, entries)
-        return np.asarray(np.flatnonzero(occurs) + low)
+        rank_category((np.bincount(steps) > 0).cumsum().take(steps), tags, entries)
+        return
 
-    # No finite threshold lies between -inf and the least double, so they count as one.
+    numbers = _comparable(numbers)
+    has_unknown = low != low
+    if has_unknown:
+        numbers[np.isnan(numbers)] = -np.inf
+    close = _sort_roughly(numbers, tags, entries)
+    close_tags = entries.take(close)
+    exact = numbers.take(close_tags & ROW_MASK)
+    order = exact.argsort(kind="stable")  # nearly sorted; a value's rows stay in class order
+    entries[close], exact = close_tags.take(order), exact.take(order)
+
+    codes = np.ones(len(entries), np.int64)
+    codes[0], codes[close[1:]] = not has_unknown, exact[1:] != exact[:-1]
+    np.cumsum(codes, out=codes)
+    codes <<= CODE_SHIFT
+    entries |= codes
+
+
+def distinct(numbers: Array) -> Array:
+    """The different known numbers, rising."""
+    numbers = _comparable(numbers)
+    numbers.sort()
+    known = numbers[: numbers.searchsorted(np.nan)]
+    is_new = known[1:] != known[:-1]
+    return known if is_new.all() else known[np.append(True, is_new)]
+
+
+def _comparable(numbers: Array) -> Array:
+    """No finite threshold separates -inf from the least double, nor -0.0 from 0.0."""
     numbers = np.maximum(numbers, -LARGEST)
-    unknown = np.isnan(numbers)
-    numbers[unknown] = -np.inf
-    order = numbers.argsort()
-    numbers = numbers.take(order)
-    is_new = np.empty(len(numbers), bool)
-    is_new[:1] = not unknown.any()
-    np.not_equal(numbers[1:], numbers[:-1], out=is_new[1:])
-    np.cumsum(is_new, out=entries)
-    entries <<= CODE_SHIFT
-    entries |= tags.take(order)
-    if is_new.all():
-        return numbers
-    entries.sort()  # by class within a value, so that the search can skip through runs
-    return np.asarray(numbers[is_new])
+    numbers += 0.0
+    return numbers
+
+
+def _sort_roughly(numbers: Array, tags: Array, out: Array) -> Array:
+    """Sort the tags by their numbers' leading bits, and return the places where those tie.
+
+    On a long column, sorting one word for each row is five times as fast as `argsort`.
+    """
+    bits, tag_mask = numbers.view(np.int64), (1 << int(tags.max()).bit_length()) - 1
+    np.right_shift(bits, 63, out=out)
+    out &= (1 << 63) - 1
+    out ^= bits  # now the integers are in the numbers' order
+    out &= ~tag_mask
+    out |= tags
+    out.sort()
+    ties = np.zeros(len(out) + 1, bool)
+    ties[1:-1] = (out[1:] ^ out[:-1]).view(np.uint64) <= tag_mask
+    out &= tag_mask
+    return np.flatnonzero(ties[1:] | ties[:-1])

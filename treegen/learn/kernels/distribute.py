@@ -34,27 +34,29 @@ def distribute(block: Array, start: int, end: int, width: int, scratch: Scratch)
     by its share of the others, in a new block.
     """
     by_value = scratch.by_value
-    shared, known = _measure(block, start, end, width, scratch.row_branch, by_value)
+    shared, known = _measure(block, start, end, width, scratch)
     target = block
     if shared:
         if shared * (width - 2) * len(block) > MAX_EXTRA_CELLS:
             raise MemoryError
         target = np.empty((len(block), by_value[BOUND, width]), np.int64)
-    _move(block, start, end, width, target, known, scratch.row_branch, scratch.spare, by_value)
+    _move(block, start, end, width, target, known, scratch)
     return target
 
 
 @kernel
-def _measure(
-    block: Array, start: int, end: int, width: int, branch_of: Array, by_value: Array
-) -> tuple[int, int]:
+def _measure(block: Array, start: int, end: int, width: int, scratch: Scratch) -> tuple[int, int]:
     """Set the bounds. Returns how many rows are shared and, if any, the others' weight."""
+    branch_of, is_high, by_value = scratch.row_branch, scratch.is_high, scratch.by_value
     rows, weights = block[ROWS][start:end], block[WEIGHTS][start:end]
     shares, bounds, sizes = by_value[SHARE], by_value[BOUND], by_value[CURSOR]
     shared = high = known = 0
     for entry in rows:
-        shared += branch_of[entry & ROW_MASK] == SHARED
-        high += branch_of[entry & ROW_MASK] == 1
+        row = entry & ROW_MASK
+        bit = int(branch_of[row] == 1)
+        is_high[row >> 3] = is_high[row >> 3] & ~(1 << (row & 7)) | bit << (row & 7)
+        shared += branch_of[row] == SHARED
+        high += bit
     sizes[0], sizes[1] = len(rows) - high, high
     if shared or width > 2:
         clear(shares[:width])
@@ -75,16 +77,9 @@ def _measure(
 
 @kernel
 def _move(
-    block: Array,
-    start: int,
-    end: int,
-    width: int,
-    target: Array,
-    known: int,
-    branch_of: Array,
-    spare: Array,
-    by_value: Array,
+    block: Array, start: int, end: int, width: int, target: Array, known: int, scratch: Scratch
 ) -> None:
+    branch_of, spare, by_value = scratch.row_branch, scratch.spare, scratch.by_value
     rows, cursors = block[ROWS][start:end], by_value[CURSOR][:width]
     for turn in range(len(block)):
         line = 1 - turn if turn < 2 else turn  # the weights go while the rows are still in order
@@ -95,7 +90,7 @@ def _move(
         elif line == WEIGHTS and not known and are_whole(cells):
             continue
         elif width == 2 and not known:
-            _divide(cells, rows if line == WEIGHTS else cells, branch_of, spare)
+            _divide(cells, rows if line == WEIGHTS else cells, scratch.is_high, spare)
         else:
             if not known:
                 copy(cells, spare)
@@ -114,13 +109,13 @@ def are_whole(weights: Array) -> bool:
 
 
 @kernel
-def _divide(cells: Array, keys: Array, branch_of: Array, spare: Array) -> None:
-    """Two branches, the usual case, with no jump for the processor to mispredict."""
+def _divide(cells: Array, keys: Array, is_high: Array, spare: Array) -> None:
+    """Two branches, the usual case: no jump to mispredict, and bits, which stay in the cache."""
     high = 0
     for at in range(len(cells)):
-        cell, branch = cells[at], int(branch_of[keys[at] & ROW_MASK])
+        cell, row = cells[at], keys[at] & ROW_MASK
         cells[max(at - high, 0)] = spare[max(high, 0)] = cell
-        high += branch
+        high += is_high[row >> 3] >> (row & 7) & 1
     copy(spare[:high], cells[len(cells) - high :])
 
 

@@ -52,6 +52,7 @@ class Scratch(NamedTuple):
 
     row_weight: Array  # by row
     row_branch: Array  # by row
+    is_high: Array  # a bit for each row, set for branch 1
     spare: Array  # as long as a line of a block
     by_class: Array  # lines of one cell a class
     by_value: Array  # lines of one cell a category's code, or a branch
@@ -72,6 +73,7 @@ def new_scratch(rows: int, classes: int, value_counts: Array) -> Scratch:
     return Scratch(
         cells(rows),
         np.zeros(rows, np.int32),
+        np.zeros(rows // 8 + 1, np.uint8),
         cells(rows + 1),
         cells(5, classes),
         cells(6, int(value_counts.max(initial=0)) + 3),
