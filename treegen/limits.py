@@ -1,6 +1,6 @@
 """Sizes past which treegen refuses. docs/input.md states them for users."""
 
-MAX_BYTES = 1 << 32  # of a gzip file, unpacked
+MAX_BYTES = 1 << 32  # of a pipe, or of a gzip file unpacked
 MAX_COLUMNS = 20_000
 MAX_CELL_LENGTH = 100_000
 MAX_RULES = 1_000_000

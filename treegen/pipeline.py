@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from treegen.collector import collector_paused
 from treegen.data.options import Format, Roles
 from treegen.data.read import Source, read_training
-from treegen.engine.options import Placement, is_spark_frame, is_url
+from treegen.engine.options import Placement, check_trainable, is_spark_frame, is_url
 from treegen.errors import TreegenError
 from treegen.learn.grow import Progress
 from treegen.learn.options import Training
@@ -44,8 +44,7 @@ def train_rules(
     if placement.engine or is_url(source) or is_spark_frame(source):
         from treegen.engine.train import train_in_engine
 
-        if previous:
-            raise TreegenError("--from needs all rows in memory, so it cannot run in an engine.")
+        check_trainable(roles, training, bool(previous))
         done = train_in_engine(source, reading, roles, training, placement, progress, say)
         rules = lower(done.tree, training.proba)
         return Trained(

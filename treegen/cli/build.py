@@ -1,5 +1,6 @@
 """treegen build"""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,7 @@ from treegen.cli.console import progress_bar, say, say_notes
 from treegen.cli.outputs import plan_outputs, stale_report
 from treegen.cli.verify import verify_build
 from treegen.data.options import Format, Roles
-from treegen.engine.options import Placement, is_url
+from treegen.engine.options import Placement, check_trainable, is_url
 from treegen.errors import TreegenError
 from treegen.learn.options import Training
 from treegen.options import given
@@ -133,16 +134,38 @@ def _train(
     placement: Placement,
     previous: Path | None,
 ) -> "Trained":
+    from treegen.data.room import TooLarge
     from treegen.files import read_rules
     from treegen.pipeline import train_rules
     from treegen.report.summary import training_notes, training_summary
 
     old = read_rules(previous) if previous else None
-    with progress_bar("Training") as progress:
-        trained = train_rules(source, reading, roles, training, placement, old, progress, say)
+    try:
+        with progress_bar("Training") as progress:
+            trained = train_rules(source, reading, roles, training, placement, old, progress, say)
+    except TooLarge as error:
+        remedy = _way_to_an_engine(source, reading, roles, training, bool(old))
+        raise TreegenError(f"{error.problem} {remedy}") from None
     say(training_summary(trained.tree, trained.rules, trained.size, trained.right()))
     say_notes([*trained.notes, *training_notes(trained.tree, trained.rules, training)])
     return trained
+
+
+def _way_to_an_engine(
+    source: str, reading: Format, roles: Roles, training: Training, retraining: bool
+) -> str:
+    from treegen.data.room import free_memory
+    from treegen.engine.files import find_files
+
+    try:
+        check_trainable(roles, training, retraining)
+        find_files(source, reading, [])
+    except TreegenError as obstacle:
+        return f"--engine duckdb has no such limit, but there is a hitch: {obstacle}"
+    command = ["treegen", *sys.argv[1:], "--engine", "duckdb"]
+    if (half := free_memory() // 2) < Placement().budget:
+        command += ["--memory", f"{max(half // 100_000_000, 1)}00MB"]
+    return f"Run this instead:\n  {shlex.join(command)}"
 
 
 def _change(path: Path | None, rules: "RuleList") -> str:

@@ -8,9 +8,11 @@ import zlib
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
+from treegen.data.room import TooLarge, check_text
 from treegen.errors import TreegenError
 from treegen.limits import MAX_BYTES
 
@@ -23,36 +25,48 @@ class Mapped(mmap.mmap):
 
 Content = bytes | Mapped
 
+PARQUET = b"PAR1"
+HEAD_BYTES = 1 << 18
+
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _REMEDY = "If it is text, name its encoding with --encoding, such as gb18030, utf-16 or cp1252."
 
 
 def read_bytes(path: str, source: str) -> Content:
     try:
-        data = sys.stdin.buffer.read() if path == "-" else _read_file(Path(path))
-        return _unpacked(source, data) if data[:2] == b"\x1f\x8b" else data
+        data = _drained(source, sys.stdin.buffer) if path == "-" else _read_file(Path(path), source)
+        if data[:2] == b"\x1f\x8b":
+            with gzip.open(BytesIO(data) if isinstance(data, bytes) else data.path) as packed:
+                return _drained(source, packed)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise TreegenError(f"{source}: this gzip file is damaged or cut short.") from None
     except OSError as error:
-        raise TreegenError(f"{source}: cannot read it: {error.strerror}.") from None
+        is_many = Path(path).is_dir() or "*" in path
+        remedy = " To train on a folder or a glob, use --engine duckdb." * is_many
+        raise TreegenError(f"{source}: cannot read it: {error.strerror}.{remedy}") from None
+    if data[:4] != PARQUET:
+        check_text(source, data[:HEAD_BYTES], len(data))
+    return data
 
 
-def _read_file(path: Path) -> Content:
-    if path.stat().st_size < 1 << 20:  # as pipes are
-        return path.read_bytes()
+def _read_file(path: Path, source: str) -> Content:
     with path.open("rb") as file:
+        if path.stat().st_size < 1 << 20:  # as pipes are
+            return _drained(source, file)
         data = Mapped(file.fileno(), 0, access=mmap.ACCESS_READ)
     data.path = path.absolute()
     return data
 
 
-def _unpacked(source: str, data: Content) -> bytes:
-    unpacked = BytesIO()
-    with gzip.open(BytesIO(data)) as packed:
-        while unpacked.write(packed.read(1 << 24)):
-            if unpacked.tell() > MAX_BYTES:
-                raise TreegenError(f"{source}: the limit is {MAX_BYTES:,} bytes, once unpacked.")
-    return unpacked.getvalue()
+def _drained(source: str, stream: BinaryIO | gzip.GzipFile) -> bytes:
+    """A stream tells no size beforehand, so it is checked as it comes."""
+    whole = BytesIO()
+    whole.write(head := stream.read(HEAD_BYTES))
+    while whole.write(stream.read(1 << 24)):
+        if whole.tell() > MAX_BYTES:
+            raise TooLarge(f"{source}: the limit for gzip and pipes is {MAX_BYTES:,} bytes.")
+        check_text(source, head, whole.tell())
+    return whole.getvalue()
 
 
 def as_utf8(source: str, data: Content, encoding: str) -> Content:

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from treegen.data.content import Content, as_utf8, lines, read_bytes
+from treegen.data.content import PARQUET, Content, as_utf8, lines, read_bytes
 from treegen.data.declared import read_arff, read_c45
 from treegen.data.delimited import read_delimited
 from treegen.data.excel import sheet_records
@@ -19,9 +19,9 @@ from treegen.data.header import HEAD, find_header
 from treegen.data.layouts import read_layout
 from treegen.data.options import Format
 from treegen.data.raw import Raw, extent, from_records
+from treegen.data.room import check_rows, check_table
 from treegen.data.tidy import tidied
 from treegen.errors import TreegenError
-from treegen.limits import MAX_ROWS
 
 Source = Any  # a path, "-" for standard input, or a pandas or polars frame
 
@@ -45,8 +45,7 @@ def load(
         raw = from_frame(source)
     else:
         raw = _read_file(os.fspath(source), reading, known, spelled, labels)
-    if raw.size > MAX_ROWS:
-        raise TreegenError(f"{raw.source}: {raw.size:,} rows, and the limit is {MAX_ROWS:,}.")
+    check_rows(raw.source, raw.size)
     return raw
 
 
@@ -67,11 +66,8 @@ def _read_file(
         return tidied(from_records(source, names, records[skip:], notes=(*notes, *more)), labels)
     if reading.sheet is not None:
         raise TreegenError(f"{source}: --sheet is for workbooks, and this is none.")
-    if data[:4] == data[-4:] == b"PAR1":
-        try:
-            return from_polars(source, pl.read_parquet(data[:]))
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            raise TreegenError(f"{source}: this Parquet file is damaged.") from None
+    if data[:4] == data[-4:] == PARQUET:
+        return _read_parquet(source, data)
     data = as_utf8(source, data, reading.encoding)
     stem, suffix = os.path.splitext(re.sub(r"(?i)\.gz$", "", path))  # noqa: PTH122
     if suffix.lower() == ".names":
@@ -88,6 +84,17 @@ def _read_file(
         if raw := read_layout(source, data):
             return raw
     return tidied(read_delimited(source, data, reading, known, spelled), labels)
+
+
+def _read_parquet(source: str, data: Content) -> Raw:
+    try:
+        scan = pl.scan_parquet(data if isinstance(data, bytes) else data.path, glob=False)
+        rows = scan.select(pl.len()).collect().item()
+        check_rows(source, rows)
+        check_table(source, rows, len(scan.collect_schema()))
+        return from_polars(source, scan.collect())
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise TreegenError(f"{source}: this Parquet file is damaged.") from None
 
 
 def _read_text(path: str, reading: Format) -> Content:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from treegen.data.content import as_utf8
+from treegen.data.content import PARQUET, as_utf8
 from treegen.data.delimited import read_delimited
 from treegen.data.header import HEAD
 from treegen.data.options import Format
@@ -58,11 +58,13 @@ def find_files(source: str, reading: Format, known: list[str]) -> Files:
     else:
         found = [root] if root.exists() else list(map(Path, glob.glob(source, recursive=True)))  # noqa: PTH207
     paths = sorted(str(p.absolute()) for p in found if p.is_file() and p.stat().st_size)
+    if source == "-" or root.is_fifo():
+        raise TreegenError("an engine reads the table several times, so it needs a file.")
     if not paths:
-        raise TreegenError(f"{source}: there is no such file, or it is empty. Pipes will not do.")
+        raise TreegenError(f"{source}: there is no such file, or it is empty.")
     folder = str(root.absolute()) if root.is_dir() else None
 
-    is_parquet = _head(paths[0], 4) == b"PAR1"
+    is_parquet = _head(paths[0], 4) == PARQUET
     usable = ["--missing", "--decimal"]
     usable += [] if is_parquet else ["--separator", "--no-header", "--header-line"]
     for flag in given(reading):
@@ -83,7 +85,7 @@ def _layout(path: str, reading: Format, known: list[str]) -> tuple[Source, int]:
     """The usual reader settles the header and separator, from the first lines."""
     data = _head(path, HEAD_BYTES)
     others = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".arff", ".names")
-    if path.lower().removesuffix(".gz").endswith(others) or data[:4] == b"PAR1":
+    if path.lower().removesuffix(".gz").endswith(others) or data[:4] == PARQUET:
         raise TreegenError(f"{path}: {_ONLY} All files must be of one kind.")
     lines = data.splitlines(keepends=True)[: -1 if len(data) == HEAD_BYTES else None]
     del lines[(reading.header_line or 0) + 10 * HEAD :]

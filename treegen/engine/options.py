@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from treegen.data.options import Roles
 from treegen.errors import TreegenError
+from treegen.learn.options import Training
 from treegen.options import option
 
 DEFAULT_MEMORY = "2GB"  # not a share of this machine's, or the rules could depend on that
@@ -36,6 +38,19 @@ class Placement:
             return 0
         power = " kmgt".index((size[2] or " ").lower())
         return int(float(size[1]) * (1024 if size[3] else 1000) ** power)
+
+
+def check_trainable(roles: Roles, training: Training, retraining: bool) -> None:
+    """Refuse what no engine does."""
+    if training.algorithm == "c45":
+        raise TreegenError(
+            "c45 cannot train in an engine: it prunes by raising subtrees, which takes all rows "
+            "in memory. Use --algorithm compact or id3."
+        )
+    if retraining:
+        raise TreegenError("--from needs all rows in memory, so it cannot run in an engine.")
+    if roles.weight is not None:
+        raise TreegenError("an engine counts whole rows, so it takes --balanced but no --weight.")
 
 
 def is_url(source: object) -> bool:

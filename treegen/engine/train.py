@@ -1,5 +1,6 @@
 """A table in an engine → tree."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -59,13 +60,6 @@ def train_in_engine(
     progress: Progress,
     say: Callable[[str], None],
 ) -> Outcome:
-    if training.algorithm == "c45":
-        raise TreegenError(
-            "c45 cannot train in an engine: it prunes by raising subtrees, which takes all rows "
-            "in memory. Use --algorithm compact or id3."
-        )
-    if roles.weight is not None:
-        raise TreegenError("--weight is not supported in an engine. --balanced is.")
     with _opened(source, reading, roles, placement) as (engine, table):
         found = survey(engine, table, reading, roles, training.algorithm == "id3")
         size = int(found.class_rows.sum())
@@ -97,7 +91,9 @@ def _opened(
         with spark_source(source) as opened:
             yield opened
     else:
-        files = find_files(source, reading, known)
+        if not isinstance(source, str | os.PathLike):
+            raise TreegenError("this frame is in memory already. Leave the engine out.")
+        files = find_files(os.fspath(source), reading, known)
         if placement.engine == "spark":
             with spark_source(files) as opened:
                 yield opened
