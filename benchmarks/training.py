@@ -31,9 +31,9 @@ cat(min(times))
 """
 
 
-def numbers(rows, columns=20, classes=2, missing=0.0, codes=0):
+def numbers(rows, columns=20, classes=2, missing=0.0, codes=0, seed=0):
     """Normal columns. The class is a band of a noisy, curved function of six of them."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     x = [rng.standard_normal(rows) for _ in range(columns)]
     score = x[0] + x[1] * x[2] + np.sin(2 * x[3]) + 0.5 * x[4] - 0.5 * x[5] ** 2
     score += 0.5 * rng.standard_normal(rows)

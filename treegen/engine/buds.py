@@ -1,6 +1,7 @@
 """Fetch the rows of the nodes that fit in memory, and finish those in the kernels."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
@@ -56,16 +57,14 @@ def fetch_buds(
             yield node, _as_table(frames.pop(places[node]), survey.schema)
 
 
-def grow_bud(top: Top, node: int, table: Table) -> Part:
+def grow_bud(top: Top, node: int, table: Table, pool: Executor) -> Part:
     assert table.labels is not None
     learner = top.learner
     class_rows = np.bincount(table.labels, minlength=len(top.weights))
     if not np.array_equal(class_rows * top.weights, top.nodes[node][COUNTS:]):
         raise Changed
     weights = top.weights[table.labels]
-    grown, values = grow(
-        table, weights, top.depths[node], learner.settings, learner.fast, lambda _: None
-    )
+    grown, values = grow(table, weights, top.depths[node], learner.settings, learner.fast, pool)
     if learner.algorithm == "compact":
         learner.prune_early(grown)
     nodes = grown.nodes[breadth_first(grown.nodes)]

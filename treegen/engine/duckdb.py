@@ -29,6 +29,7 @@ class Duckdb(Engine):
             autoinstall_known_extensions=False,
             enable_progress_bar=False,
             enable_external_file_cache=False,
+            allocator_bulk_deallocation_flush_threshold="16MB",  # the kernels need that room
         )
 
     def open(self, files: Files) -> Source:
@@ -66,7 +67,7 @@ class Duckdb(Engine):
             return
         # Sorted, each batch is one stretch of the table, and DuckDB skips the rest.
         table = self.kept(f"{sql} ORDER BY batch")
-        self._set(memory_limit=f"{self.thread_memory}B", threads=1)  # the kernels' turn
+        self._set(memory_limit=f"{self.thread_memory // 2}B", threads=1)  # the kernels' turn
         for batch in range(len(sizes)):
             yield self.frame(f"FROM {table} WHERE batch = {batch}")
 

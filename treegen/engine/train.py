@@ -23,7 +23,7 @@ from treegen.engine.postgres import Postgres
 from treegen.engine.spark import spark_source
 from treegen.engine.survey import MAX_EXACT, Survey, survey
 from treegen.errors import TreegenError
-from treegen.learn.grow import Progress
+from treegen.learn.grow import Progress, threads
 from treegen.learn.grown import grafted
 from treegen.learn.kernels.layout import ONE
 from treegen.learn.learner import SMALL_CELLS, Learner
@@ -141,17 +141,18 @@ def _train(
     left = whole = sum(top.sizes[node] for node in top.buds())
     room = max(budget // 4, LEAST_TREE_BYTES)
     say(f"Finishing in memory: {whole:,} rows")
-    for node, table in fetch_buds(engine, found, top, top_threshold):
-        sample += table.take(np.arange(0, table.size, 1 + whole // SAMPLE_ROWS)).rows()
-        parts.append(grow_bud(top, node, table))
-        places.append((0, node))
-        left, room = left - table.size, room - sum(a.nbytes for a in parts[-1].grown)
-        del table
-        if room < 0:
-            raise TreegenError(
-                "the tree itself outgrows --memory. Limit it with --max-depth or --min-rows."
-            )
-        progress(1 - left / whole)
+    with threads() as pool:  # one for all: malloc keeps memory for each new thread
+        for node, table in fetch_buds(engine, found, top, top_threshold):
+            sample += table.take(np.arange(0, table.size, 1 + whole // SAMPLE_ROWS)).rows()
+            parts.append(grow_bud(top, node, table, pool))
+            places.append((0, node))
+            left, room = left - table.size, room - sum(a.nbytes for a in parts[-1].grown)
+            del table
+            if room < 0:
+                raise TreegenError(
+                    "the tree itself outgrows --memory. Limit it with --max-depth or --min-rows."
+                )
+            progress(1 - left / whole)
 
     values = shared_values(parts, schema)
     grown = grafted([part.grown for part in parts], places, learner.settings.value_counts >= 0)

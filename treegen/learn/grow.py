@@ -64,7 +64,13 @@ def new_block(table: Table, weights: Array, features: int) -> Array:
 
 
 def grow(
-    table: Table, weights: Array, depth: int, settings: Settings, fast: bool, progress: Progress
+    table: Table,
+    weights: Array,
+    depth: int,
+    settings: Settings,
+    fast: bool,
+    pool: Executor,
+    progress: Progress = lambda _: None,
 ) -> tuple[Grown, list[Array]]:
     """The unpruned tree, and each tested number's distinct values, which its codes refer to."""
     features = table.schema.features
@@ -78,14 +84,13 @@ def grow(
         is_needed = features[index].is_number and index in tested
         return distinct(columns[index]) if is_needed else np.empty(0)
 
-    with threads() as pool:
-        each = pool.map if table.size > 4000 else map
-        block = new_block(table, weights, len(features))
-        list(each(rank, range(len(features))))
-        grown = _Grower(table, settings, fast, pool).grow(block, depth, progress)
-        block = np.empty(0)  # the values take its room
-        tested = set(grown.nodes[grown.nodes[:, WIDTH] > 0, FEATURE].tolist())
-        return grown, list(each(values, range(len(features))))
+    each = pool.map if table.size > 4000 else map
+    block = new_block(table, weights, len(features))
+    list(each(rank, range(len(features))))
+    grown = _Grower(table, settings, fast, pool).grow(block, depth, progress)
+    block = np.empty(0)  # the values take its room
+    tested = set(grown.nodes[grown.nodes[:, WIDTH] > 0, FEATURE].tolist())
+    return grown, list(each(values, range(len(features))))
 
 
 class _Grower:

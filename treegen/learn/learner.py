@@ -8,7 +8,7 @@ import numpy as np
 from treegen.data.table import Array, Table
 from treegen.errors import TreegenError
 from treegen.learn.c45 import finish_c45
-from treegen.learn.grow import Progress, grow
+from treegen.learn.grow import Progress, grow, threads
 from treegen.learn.grown import Grown, as_tree
 from treegen.learn.kernels import pruning
 from treegen.learn.kernels.entropy import fill_table
@@ -61,7 +61,10 @@ class Learner:
     ) -> Tree:
         """The pruned tree for these rows, which have passed `depth` tests already."""
         try:
-            grown, values = grow(table, weights, depth, self.settings, self.fast, progress)
+            with threads() as pool:
+                grown, values = grow(
+                    table, weights, depth, self.settings, self.fast, pool, progress
+                )
             if self.algorithm == "c45":
                 return finish_c45(grown, values, table, weights, self.settings, self.fast)
         except MemoryError:
