@@ -164,4 +164,5 @@ def main(engine, folder):
         print_table(header, on_spark(folder))
 
 
-main(*sys.argv[1:])
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -18,7 +18,6 @@ BINS = 1024  # at the least
 CELLS = 8192  # in each stretch of a grid
 MAX_ROUNDS = 12
 RUNS_A_ROUND = 4  # how many runs of crowded cells get a stretch of their own
-SPAN = 1 << 21  # more than the cells of any grid
 HUGE = 1e300  # beyond it, the arithmetic could overflow
 
 Grid = list[tuple[float, float]]  # stretches, each with its least and greatest value
@@ -44,23 +43,27 @@ def find_bins(
     bins = {}
     for _ in range(MAX_ROUNDS):
         for part in chunks(list(grids)):
-            keys = {column: _cell_sql(engine, column, grids[column]) for column in part}
-            apart = {column: f"{keys[column]} + {at * SPAN}" for at, column in enumerate(part)}
+            keys = {c: _cell_sql(engine, c, grids[c], limits[c]) for c in part}
+            # No wider than needed: Spark's hash table goes by a key's lowest bits.
+            span = max(len(grids[column]) for column in part) * CELLS + 2
+            apart = {column: f"{keys[column]} + {at * span}" for at, column in enumerate(part)}
             found = engine.frame(engine.extents(apart, f"{rows} AS r")).drop_nulls().sort("k")
             for at, column in enumerate(part):
-                cells = found.filter(pl.col("k") // SPAN == at).with_columns(pl.col("k") % SPAN)
+                cells = found.filter(pl.col("k") // span == at).with_columns(pl.col("k") % span)
                 bins[column] = _pooled(engine, keys[column], cells)
                 grids[column] = _refined(cells)
         grids = {column: grid for column, grid in grids.items() if grid}
     return bins
 
 
-def _cell_sql(engine: Engine, x: str, grid: Grid) -> str:
+def _cell_sql(engine: Engine, x: str, grid: Grid, limits: tuple[float, float]) -> str:
     """It rises with x, and uses only arithmetic that every engine rounds alike."""
     arms = [f"WHEN {x} < {engine.literal(grid[0][0])} THEN 0"]
     for at, (low, high) in enumerate(grid):
         scale = (CELLS - 1) / max(high - low, 1 / HUGE)
         cell = f"floor(({x} - {engine.literal(low)}) * {engine.literal(scale)}) + {at * CELLS + 1}"
+        if (low, high) == limits:  # the usual case, and shorter code runs much faster in Spark
+            return f"CAST({cell} AS INT)"
         arms.append(f"WHEN {x} <= {engine.literal(high)} THEN {cell}")
     arms.append(f"WHEN {x} IS NOT NULL THEN {len(grid) * CELLS + 1}")
     return f"CAST(CASE {' '.join(arms)} END AS INT)"

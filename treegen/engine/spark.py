@@ -20,6 +20,7 @@ MAX_SCANS = 16  # for more batches than this, it pays to shuffle the rows once
 SETTINGS = {
     "spark.sql.codegen.hugeMethodLimit": "8000",  # the JVM would only interpret a longer method
     "spark.sql.codegen.aggregate.fastHashMap.capacityBit": "18",
+    "spark.sql.codegen.aggregate.map.vectorized.enable": "true",
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
     "spark.sql.constraintPropagation.enabled": "false",  # it is slow to plan with a long CASE
 }
