@@ -111,11 +111,11 @@ def kill(process):
         process.wait()
 
 
-def timed(action):
+def timed(action, *args, **options):
     """The second run, as the JVMs first have to warm up."""
-    action()
+    action(*args, **options)
     start = time.perf_counter()
-    return action(), time.perf_counter() - start
+    return action(*args, **options), time.perf_counter() - start
 
 
 def on_spark(folder):
@@ -134,13 +134,15 @@ def on_spark(folder):
         session, workers = cluster(cleanup)
         frame = session.read.parquet(source)
         for depth in (5, 10, 15):
-            ours, seconds = timed(lambda d=depth: treegen.train(frame, max_depth=d))
             peer = DecisionTreeClassifier(maxDepth=depth)
-            theirs, peer_seconds = timed(lambda peer=peer: peer.fit(vectors(frame)))
+            theirs, limit = timed(peer.fit, vectors(frame))
             scored = theirs.transform(vectors(session.read.parquet(held)))
             right = 100 * scored.where("label = prediction").count() / len(HELD_OUT)
-            times = f"{seconds:.1f} ({peer_seconds / seconds:.1f}×)", f"{peer_seconds:.1f}"
-            yield depth, *times, accuracy(ours), f"{right:.2f}"
+            cells = []
+            for memory in ("5GB", "2GB"):
+                ours, seconds = timed(treegen.train, frame, max_depth=depth, memory=memory)
+                cells.append(f"{seconds:.1f} ({limit / seconds:.2f}×), {accuracy(ours)}")
+            yield depth, f"{limit:.1f}, {right:.2f}", *cells[::-1]
 
         def kill_in_level_one(record):
             if record.getMessage().startswith("Level 1:"):
@@ -160,7 +162,7 @@ def main(engine, folder):
         header = ["Rows × 20", "Seconds", "Peak, GB", "Levels", "Rules", "Held-out accuracy"]
         print_table(header, on_duckdb(folder))
     else:
-        header = ["Depth", "Seconds: treegen", "MLlib", "Held-out accuracy: treegen", "MLlib"]
+        header = ["Depth", "MLlib: seconds, accuracy", "treegen", "treegen, `memory='5GB'`"]
         print_table(header, on_spark(folder))
 
 

@@ -23,7 +23,10 @@ _REMEDY = "Correct it, or add it to --missing if it means unknown."
 def read_scoring(
     source: Source, reading: Format, rules: Sequence[RuleList], labels: bool = False
 ) -> Table:
-    """One row for each of the source's, in order. With `labels`, the label column too, if any."""
+    """One row for each of the source's, in order. With `labels`, the label column too, if any.
+
+    The models must agree on each column's kind.
+    """
     tested: dict[str, list[tuple[RuleList, Feature]]] = defaultdict(list)
     for model in rules:
         for feature in model.tested():
@@ -43,11 +46,6 @@ def read_scoring(
     features, arrays, notes = [], {}, list(raw.notes)
     for name, uses in sorted(tested.items()):
         column = columns[found[name]]
-        if len({feature.kind for _, feature in uses}) > 1:
-            raise TreegenError(
-                f"{shown(name)} is a number in one model and a category in the other, so one "
-                "table cannot serve both. Leave out --data."
-            )
         if uses[0][1].is_number:
             features.append(Feature(name, "number"))
             arrays[name] = column.numbers(_REMEDY)

@@ -1,7 +1,7 @@
 """The steps from a table to a tree: grow, prune, place the thresholds."""
 
 from collections.abc import Callable
-from math import sqrt
+from math import log2, sqrt
 
 import numpy as np
 
@@ -24,6 +24,9 @@ SMALL_CELLS = 10_000
 # From here on, `compact` grows no test for a single row: pruning would all but surely drop it.
 LARGE_ROWS = 2_000
 UNLIMITED = 1 << 31
+# The plain gain ratio favours tests that split off a row or two, as their choice holds few bits.
+# Under a tight --max-depth no level can be spared for those, so there gain counts for more.
+DAMPING, SHALLOW_DAMPING = 0.3, 3.0
 
 
 class Learner:
@@ -49,6 +52,7 @@ class Learner:
             min_weight=max(int(min(least, UNLIMITED - 1) * ONE), 1),
             few_errors=few_errors,
             max_depth=int(min(depth, UNLIMITED)),
+            damping=SHALLOW_DAMPING if depth < log2(max(weight / ONE, 1)) else DAMPING,
             training_weight=weight,
             value_counts=np.array(
                 [-1 if f.is_number else len(f.values) for f in schema.features], np.int64

@@ -31,9 +31,6 @@ from treegen.learn.kernels.layout import (
 # Merging takes cubic time, so more values than this are first pooled by the class they favour.
 MERGED_SINGLY = 32
 
-# The plain gain ratio favours tests that split off a row or two, as their choice holds few bits.
-DAMPING = 0.3
-
 STRIDE = 16
 LN2 = log(2)
 
@@ -158,7 +155,7 @@ def merit(gain: float, choice: float, total: int, settings: Settings) -> float:
     if settings.algorithm == C45:
         return gain / choice if choice > 0 else 0.0
     if settings.algorithm == COMPACT and gain > 0:
-        return gain / (choice + DAMPING * rows)
+        return gain / (choice + settings.damping * rows)
     return gain / rows
 
 

@@ -42,6 +42,7 @@ class Settings(NamedTuple):
     min_weight: int  # of a branch
     few_errors: int  # a node with no more stays a leaf
     max_depth: int
+    damping: float  # bits a row, added to the divisor of `compact`'s gain ratio
     training_weight: int
     value_counts: Array  # for each feature: how many values a category has, or -1 for a number
     entropy_table: Array
