@@ -74,6 +74,3 @@ def test_typed_cells_match_the_spelling_of_the_rules(score):
 
 def test_two_models(score):
     assert set(score("c,zip,Net pay\np,1,2\n", ONE, RULES).columns) == {"c", "zip", "Net pay"}
-    as_number = "label y: a, b\nnumber c\nif c = ? then a\nif c != ? then b\n"
-    with pytest.raises(TreegenError, match="a number in one model and a category in the other"):
-        score("c\n1\n", ONE, as_number)

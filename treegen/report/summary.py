@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from treegen.learn.options import Training
-from treegen.report.wording import counted
+from treegen.report.wording import counted, percent
 from treegen.rules.conditions import everything
 from treegen.rules.lower import branch_conditions
 from treegen.rules.rulelist import RuleList
@@ -23,9 +23,7 @@ def training_summary(tree: Tree, rules: RuleList, size: int, right: int) -> str:
     drawing = [line for line, _ in zip(_tree_lines(tree), range(MAX_TREE_LINES + 1), strict=False)]
     if 0 < len(drawing) <= MAX_TREE_LINES:
         lines += ["", *drawing, ""]
-    # Rounded down, so that 100% means every row.
-    accuracy = right * 1000 // size / 10
-    lines.append(f"{counted(len(rules.rules), 'rule')}. Training accuracy {accuracy}%.")
+    lines.append(f"{counted(len(rules.rules), 'rule')}. Training accuracy {percent(right, size)}.")
     return "\n".join(lines)
 
 
