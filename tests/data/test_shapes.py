@@ -160,6 +160,10 @@ def test_a_lone_carriage_return_ends_a_line_in_a_large_file_too(read):
         read(HEADER + BODY * 500 + "1,1,blue,no\rstray\n")
 
 
+def test_a_label_may_be_spelled_like_its_column(read):
+    assert read("c,y\n" + "ant,x\nbee,y\n" * 20).schema.label == "y"
+
+
 def test_no_header(read):
     for text in (BODY, "sunny hot no\nrain hot yes\nsunny mild no\n"):
         with pytest.raises(TreegenError, match=r"line 1: .*--no-header"):

@@ -3,18 +3,20 @@
 import math
 from collections import Counter
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tables import mixed_frame, table_of, tree_of
 
-from treegen.learn.grow import grow
-from treegen.learn.kernels.layout import FEATURE, LOW, WIDTH
+from treegen.learn.grow import grow, threads
+from treegen.learn.kernels.layout import CODE_SHIFT, FEATURE, LOW, ROW_BITS, WIDTH
 from treegen.learn.kernels.pruning import pessimistic_errors
 from treegen.learn.learner import Learner
 from treegen.learn.options import Training
-from treegen.learn.thresholds import shortest_between
+from treegen.learn.ranks import distinct, rank_number
+from treegen.learn.thresholds import LARGEST, shortest_between
 from treegen.learn.weights import row_weights
 
 
@@ -79,7 +81,8 @@ def test_c45_takes_the_best_ratio_among_good_gains(seed):
     table = table_of(frame)
     weights = row_weights(table, balanced=False)
     learner = Learner(table.schema, Training("c45", max_depth=1), int(weights.sum()), size)
-    grown, values = grow(table, weights, 0, learner.settings, learner.fast, lambda _: None)
+    with threads() as pool:
+        grown, values = grow(table, weights, 0, learner.settings, learner.fast, pool)
     root = grown.nodes[0]
     assert root[WIDTH] and table.schema.features[root[FEATURE]].name == name
     assert value is None or values[root[FEATURE]][root[LOW] - 1] == value
@@ -105,3 +108,19 @@ def test_a_threshold_separates_any_two_numbers(a, b):
 )
 def test_a_threshold_is_short_and_near_the_middle(low, high, threshold):
     assert shortest_between(low, high) == threshold
+
+
+CLOSE = st.builds(
+    lambda x, n: x + n * 2.0**-50, st.sampled_from([-1.0, 0.0, 1.0]), st.integers(-9, 9)
+)
+
+
+@given(st.lists(st.tuples(st.floats() | CLOSE, st.integers(0, 2047)), min_size=1))
+def test_ranks_tell_apart_numbers_that_differ_in_their_last_bits(rows):
+    numbers = np.array([x for x, _ in rows])
+    tags = [label << ROW_BITS | at for at, (_, label) in enumerate(rows)]
+    rank_number(numbers, np.array(tags), entries := np.empty(len(rows), np.int64))
+    values = sorted({max(x, -LARGEST) for x, _ in rows if x == x})
+    codes = [values.index(max(x, -LARGEST)) + 1 if x == x else 0 for x, _ in rows]
+    assert distinct(numbers).tolist() == values
+    assert entries.tolist() == sorted(c << CODE_SHIFT | t for c, t in zip(codes, tags, strict=True))

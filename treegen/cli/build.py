@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from treegen.cli.console import progress_bar, say, say_notes
-from treegen.cli.outputs import plan_outputs, stale_report
+from treegen.cli.outputs import ALL_SUFFIXES, plan_outputs, stale_report
 from treegen.cli.verify import verify_build
 from treegen.data.options import Format, Roles
 from treegen.engine.options import Placement, check_trainable, is_url
@@ -31,7 +31,7 @@ def command(
     *,
     emit: Annotated[
         list[str] | None,
-        typer.Option(metavar="TARGET", help="rules, python, cpp, c or sql. Repeatable."),
+        typer.Option(metavar="TARGET", help=f"One of {', '.join(ALL_SUFFIXES)}. Repeatable."),
     ] = None,
     output: Annotated[
         str | None,

@@ -93,6 +93,10 @@ def _is_data(cells: list[str], below: list[list[str]]) -> bool:
             column = [row[at] for row in below if row[at:] and not is_marker(row[at])]
             if column and all(map(is_number, column)):
                 return False
+            # In `c,y` above the labels x and y, c is the only value of its column to stand alone.
+            common = len(column) >= 20 and min(Counter(column).values()) > 2
+            if common and not alike[at] and sum(alike) == 1:
+                return False
     # Years and wavelengths name columns too, so numbers alone prove nothing.
     texts = sum(same and not is_number(cell) for cell, same in zip(cells, alike, strict=True))
     return sum(alike) * 2 >= sum(c not in BLANKS for c in cells) and (
