@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -36,8 +36,17 @@ Task = Future[tuple[Grown, list[tuple[int, "Task"]]]]
 TASK_CELLS = 4_000_000
 
 
+class Inline(Executor):
+    """For so little work that to start a thread would take longer."""
+
+    def submit(self, function: Callable[..., T], /, *args: Any, **options: Any) -> Future[T]:
+        future: Future[T] = Future()
+        future.set_result(function(*args, **options))
+        return future
+
+
 @contextmanager
-def threads() -> Iterator[ThreadPoolExecutor]:
+def threads() -> Iterator[Executor]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     wanted = os.environ.get("TREEGEN_THREADS", "")
     # Each thread has scratch of its own for every row.

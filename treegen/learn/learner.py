@@ -8,7 +8,7 @@ import numpy as np
 from treegen.data.table import Array, Table
 from treegen.errors import TreegenError
 from treegen.learn.c45 import finish_c45
-from treegen.learn.grow import Progress, grow, threads
+from treegen.learn.grow import Inline, Progress, grow, threads
 from treegen.learn.grown import Grown, as_tree
 from treegen.learn.kernels import pruning
 from treegen.learn.kernels.entropy import fill_table
@@ -64,8 +64,10 @@ class Learner:
         self, table: Table, weights: Array, depth: int = 0, progress: Progress = lambda _: None
     ) -> Tree:
         """The pruned tree for these rows, which have passed `depth` tests already."""
+        # A whole table may wait for the compiler, and then this thread must be free for Ctrl-C.
+        is_small_part = depth and table.size * len(self.schema.features) < SMALL_CELLS
         try:
-            with threads() as pool:
+            with Inline() if is_small_part else threads() as pool:
                 grown, values = grow(
                     table, weights, depth, self.settings, self.fast, pool, progress
                 )

@@ -80,7 +80,8 @@ class Reviser:
             return new.cost + self.per_line * (kept.lines + new.lines)
 
         rivals = [leaf]
-        if np.count_nonzero(leaf.node.counts) > 1 and kept.cost > self.per_line * (kept.lines + 2):
+        cheapest_test = Fit(leaf.node, 2 * self.charge, 2)
+        if np.count_nonzero(leaf.node.counts) > 1 and price(cheapest_test) < kept.cost:
             key = depth, frozenset(box.items())
             if key not in self.regrown:
                 tree = self.learner.fit(self.table.take(rows), self.weights[rows], depth)
