@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from treegen.errors import TreegenError
+from treegen.errors import TreegenError, install
 from treegen.schema import Value
 from treegen.targets.dialects import DIALECTS
 from treegen.targets.sql_text import identifier
@@ -84,8 +84,8 @@ class Database:
         try:
             return import_module(module)
         except ImportError:
-            remedy = f"Install treegen with its extra [{self.engine}]."
-            raise NotInstalled(f"{self.engine} needs {module.split('.')[0]}. {remedy}") from None
+            package = module.partition(".")[0]
+            raise NotInstalled(f"{package} is not installed. {install(self.engine)}") from None
 
     def _closing(self, connection: Any) -> Any:
         self.cleanup.callback(connection.close)

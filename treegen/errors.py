@@ -7,6 +7,11 @@ class TreegenError(ValueError):
     """Bad input or usage. The message names the place and the remedy."""
 
 
+def install(extra: str) -> str:
+    """By path, because the name on PyPI belongs to another project."""
+    return f"In a clone of treegen, run: pip install '.[{extra}]'"
+
+
 def nearest(name: str, known: Iterable[str]) -> str:
     """A sentence that points from a misspelt name to the closest known one."""
     from difflib import get_close_matches

@@ -1,5 +1,6 @@
 """Options stand once, as dataclass fields. The command line and the Python API both read them."""
 
+import re
 from dataclasses import Field, field, fields
 from typing import Any, TypeVar
 
@@ -30,3 +31,7 @@ def flag_of(member: Field[Any]) -> str:
 def given(group: Any) -> list[str]:
     """The flags of the options that are not at their default."""
     return [flag_of(f) for f in fields(group) if getattr(group, f.name) not in (f.default, [])]
+
+
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and bool(re.match(r"[\w+.:-]{2,}://", source))

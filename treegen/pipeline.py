@@ -51,7 +51,8 @@ def train_rules(
             done.tree, rules, done.size, done.notes, lambda: done.sample, lambda: done.right
         )
     for flag in given(placement):
-        raise TreegenError(f"{flag} needs {'a database URL' if flag == '--table' else '--engine'}.")
+        needed = "a PostgreSQL URL" if flag == "--table" else "--engine"
+        raise TreegenError(f"{flag} needs {needed}.")
 
     table = read_training(
         source,

@@ -169,6 +169,7 @@ def test_the_curve_helps_to_choose_a_budget():
     figures = json.loads(run_cli("eval", "penguins.csv", "--format", "json").stdout)
     curve = {point["max_rules"]: point["accuracy"] for point in figures["curve"]}
     assert curve[1] == figures["baseline"] < curve[2] < 0.9 < curve[3]
+    assert figures["curve"][0]["recall"] == pytest.approx(1 / 3)
     limited = run_cli("eval", "penguins.csv", "--max-rules", 3, "--format", "json").stdout
     assert json.loads(limited)["accuracy"] == curve[3]
 

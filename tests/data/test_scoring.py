@@ -5,6 +5,8 @@ import pytest
 from read_back import cells
 from support import need_module
 
+from treegen.data.options import Format
+from treegen.data.sources import load
 from treegen.errors import TreegenError
 
 RULES = """label y: a, b
@@ -74,3 +76,20 @@ def test_typed_cells_match_the_spelling_of_the_rules(score):
 
 def test_two_models(score):
     assert set(score("c,zip,Net pay\np,1,2\n", ONE, RULES).columns) == {"c", "zip", "Net pay"}
+
+
+@pytest.mark.parametrize("saved_as", [("t", "f"), ("TRUE", "FALSE")])
+def test_booleans_that_another_program_saved(score, read, saved_as):
+    rules = (
+        """label y: a, b\ncategory c: false, "true"\nif c = "true" then a\nif c != "true" then b"""
+    )
+    text = "c,y\n{},a\n{},b\n?,b\n".format(*saved_as)
+    table = score(text, rules)
+    assert cells(table)["c"] == ["true", "false", None]
+    assert cells(read(text, previous=table.schema))["c"] == ["true", "false", None]
+
+
+def test_a_url_is_refused_without_its_password():
+    with pytest.raises(TreegenError, match="only `build` reads a database") as error:
+        load("postgresql://me:hunter2@/db", Format())
+    assert "hunter2" not in str(error.value)

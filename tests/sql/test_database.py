@@ -72,7 +72,7 @@ def test_the_first_line_picks_the_engine(duckdb_url):
 
 def test_a_missing_driver_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "duckdb", None)
-    with pytest.raises(Unavailable, match=r"extra \[duckdb\]"):
+    with pytest.raises(Unavailable, match=r"pip install '\.\[duckdb\]'"):
         run(sql(RULES, "duckdb"), RULES, ROWS, None)
 
 

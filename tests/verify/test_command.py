@@ -127,6 +127,12 @@ def test_it_honours_cxx_and_its_flags(model, monkeypatch):
     assert (result.exit_code, "CXX names 'no-such-compiler'" in result.stderr) == (2, True)
 
 
+def test_a_cross_compiler_is_not_the_headers_fault(model, monkeypatch):
+    monkeypatch.setenv("CC", need_program("avr-gcc"))
+    result = verify(model, "m.h", generate(RULES, "c", float32=True))
+    assert (result.exit_code, "Use a native compiler" in result.stderr) == (2, True)
+
+
 def test_data_rows_are_tried(model):
     (model.parent / "d.csv").write_text("x\n0.1\n4242\n")
     data = "--data", model.parent / "d.csv"

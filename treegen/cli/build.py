@@ -94,6 +94,8 @@ def command(
         trained = _train(source, reading, roles, training, placement, previous)
         rules = trained.rules
 
+    if is_url(source) and "sql" in places and "--dialect" not in given(options):
+        say_notes(["The SQL is for SQLite. For this database, add --dialect postgres."])
     texts = {
         target: write_rules(rules) if target == "rules" else render(rules, target, name, options)
         for target in places
@@ -107,7 +109,9 @@ def command(
     elif check:
         if report := stale_report({path: texts[target] for target, path in files.items()}):
             sys.stdout.write(report)
-            say("Stale. Run the same command without --check.")
+            say(
+                "Stale, or built with other options. If these are right, run again without --check."
+            )
             raise typer.Exit(1)
         say("Up to date.")
     else:
@@ -146,7 +150,8 @@ def _train(
     except TooLarge as error:
         remedy = _way_to_an_engine(source, reading, roles, training, bool(old))
         raise TreegenError(f"{error.problem} {remedy}") from None
-    say(training_summary(trained.tree, trained.rules, trained.size, trained.right()))
+    weighted = training.balanced or roles.weight is not None
+    say(training_summary(trained.tree, trained.rules, trained.size, trained.right(), weighted))
     say_notes([*trained.notes, *training_notes(trained.tree, trained.rules, training)])
     return trained
 

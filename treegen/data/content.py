@@ -42,7 +42,7 @@ def read_bytes(path: str, source: str) -> Content:
         raise TreegenError(f"{source}: this gzip file is damaged or cut short.") from None
     except OSError as error:
         is_many = Path(path).is_dir() or "*" in path
-        remedy = " To train on a folder or a glob, use --engine duckdb." * is_many
+        remedy = " Only `build` reads a folder or a glob: use --engine duckdb there." * is_many
         raise TreegenError(f"{source}: cannot read it: {error.strerror}.{remedy}") from None
     if data[:4] != PARQUET:
         check_text(source, data[:HEAD_BYTES], len(data))

@@ -2,7 +2,7 @@
 
 from treegen.data.raw import Record
 from treegen.data.spelling import number
-from treegen.errors import TreegenError, nearest
+from treegen.errors import TreegenError, install, nearest
 
 
 def sheet_records(source: str, data: bytes, sheet: str | None) -> tuple[list[Record], list[str]]:
@@ -11,7 +11,7 @@ def sheet_records(source: str, data: bytes, sheet: str | None) -> tuple[list[Rec
         import fastexcel
         import pyarrow  # noqa: F401  (only through it does fastexcel report failed formulas)
     except ImportError:
-        raise TreegenError(f"{source}: install treegen's `excel` extra to read it.") from None
+        raise TreegenError(f"{source}: a workbook needs an extra. {install('excel')}") from None
     try:
         book = fastexcel.read_excel(data)
         names = book.sheet_names

@@ -11,7 +11,7 @@ from treegen.data.columns import Column, prepared
 from treegen.data.options import Format, Roles
 from treegen.data.policy import Kind
 from treegen.data.raw import Raw
-from treegen.data.scoring import read_scoring
+from treegen.data.scoring import as_spelled, read_scoring
 from treegen.data.sources import Source, load
 from treegen.data.spelling import shown
 from treegen.data.table import Array, Table
@@ -63,7 +63,8 @@ def read_training(
         if kind == "number":
             arrays[name] = columns[name].numbers(REMEDY)
             return Feature(name, kind)
-        listed, arrays[name] = columns[name].texts
+        old = previous and previous.by_name.get(name)
+        listed, arrays[name] = as_spelled(columns[name], old.values) if old else columns[name].texts
         return Feature(name, kind, tuple(listed))
 
     def settles(names: list[str]) -> bool:

@@ -52,8 +52,7 @@ def read_scoring(
             notes += column.notes(features[-1], True)
             continue
         listed = {value for _, feature in uses for value in feature.values}
-        texts = _as_spelled(column, listed)
-        values, arrays[name] = _recoded(texts, sorted(set(texts.values)))
+        values, arrays[name] = as_spelled(column, listed)
         features.append(Feature(name, "category", tuple(values)))
         in_full = all(model.lists_in_full(feature) for model, feature in uses)
         notes += _unseen(features[-1], arrays[name], listed, in_full)
@@ -61,7 +60,7 @@ def read_scoring(
     label = next((name for name in label_names if name in found), label_names[0])
     classes, answers = {name for model in rules for name in model.schema.classes}, None
     if labels and label in found:
-        texts = _as_spelled(columns[found[label]], classes)
+        texts = as_spelled(columns[found[label]], classes)
         classes |= set(texts.values) - {"NA"}
         answers = _recoded(texts, sorted(classes)).codes - 1
     schema = Schema(label, tuple(sorted(classes)), tuple(features))
@@ -89,14 +88,21 @@ def _matched(raw: Raw, names: list[str], known: Collection[str]) -> dict[str, st
     return found
 
 
-def _as_spelled(column: Column, listed: Collection[str]) -> Texts:
-    """A typed cell has no spelling of its own: 3.0 is the model's `3`, and True its `TRUE`."""
-    values, codes = column.texts
-    if not column.is_typed:
-        return column.texts
+def as_spelled(column: Column, listed: Collection[str]) -> Texts:
+    """A typed cell has no spelling of its own: 3.0 is the model's `3`, and True its `TRUE`.
 
+    Nor has a boolean that some other program has saved, as `t` or `TRUE`.
+    """
+    values, codes = column.texts
     spellings = {_meaning(value): value for value in sorted(listed, reverse=True)}
-    return Texts([v if v in listed else spellings.get(_meaning(v), v) for v in values], codes)
+    if spellings.keys() == {"true", "false"}:
+        spellings |= {"t": spellings["true"], "f": spellings["false"]}
+        if any(value in listed for value in values) and not column.is_typed:
+            return column.texts  # a slip within one file, which the notes point out
+    elif not column.is_typed:
+        return column.texts
+    spelled = [v if v in listed else spellings.get(_meaning(v), v) for v in values]
+    return _recoded(Texts(spelled, codes), sorted(set(spelled)))
 
 
 def _meaning(text: str) -> object:

@@ -22,6 +22,7 @@ from treegen.data.raw import Raw, extent, from_records
 from treegen.data.room import check_rows, check_table
 from treegen.data.tidy import tidied
 from treegen.errors import TreegenError
+from treegen.options import is_url
 
 Source = Any  # a path, "-" for standard input, or a pandas or polars frame
 
@@ -41,6 +42,10 @@ def load(
 
     For scoring, `labels` are the models' label names.
     """
+    if is_url(source):  # which may hold a password, so it is not repeated
+        raise TreegenError(
+            "only `build` reads a database. Export the rows, or run the generated SQL there."
+        )
     if not isinstance(source, str | os.PathLike):
         raw = from_frame(source)
     else:

@@ -22,19 +22,21 @@ def evaluation(
 ) -> Figures:
     """A trial is some rows and the models to try: one for each budget, then the main one."""
     matrix: Any = 0
-    right, sizes = [], []
+    right, sizes = [], []  # by trial and model, and `right` also by class
     for table, models in trials:
         matrices = {id(rules): rules for rules in models}
         tried = {key: confusion(rules, table) for key, rules in matrices.items()}
         matrix = matrix + tried[id(models[-1])]
-        right.append([tried[id(rules)].trace() for rules in models])
+        right.append([tried[id(rules)].diagonal() for rules in models])
         sizes.append([len(rules.rules) for rules in models])
     rows, predicted, hits = (
         matrix.sum(1).tolist(),
         matrix.sum(0).tolist(),
         matrix.diagonal().tolist(),
     )
-    accuracy, size = (np.sum(right, 0) / sum(rows)).tolist(), np.mean(sizes, 0).tolist()
+    by_class, present = np.sum(right, 0), np.flatnonzero(rows)
+    accuracy, size = (by_class.sum(1) / sum(rows)).tolist(), np.mean(sizes, 0).tolist()
+    recall = (by_class[:, present] / np.take(rows, present)).mean(1).tolist()
     return {
         "rows": sum(rows),
         "folds": len(right) if budgets else None,
@@ -52,8 +54,8 @@ def evaluation(
         },
         "confusion": matrix.tolist(),
         "curve": [
-            {"max_rules": budget, "rules": size[at], "accuracy": accuracy[at]}
-            for at, budget in enumerate(budgets)
+            {"max_rules": n, "rules": size[at], "accuracy": accuracy[at], "recall": recall[at]}
+            for at, n in enumerate(budgets)
             if at == 0 or size[at] > size[at - 1]
         ],
     }
@@ -79,10 +81,10 @@ def evaluation_lines(figures: Figures) -> Iterator[str]:
         yield from ("", "The confusion matrix is too wide to show. --format json has it.")
     if len(figures["curve"]) > 1:
         points = [
-            [str(point["max_rules"]), f"{point['rules']:.1f}", _percent(point["accuracy"])]
-            for point in figures["curve"]
+            [str(p["max_rules"]), f"{p['rules']:.1f}", *map(_percent, (p["accuracy"], p["recall"]))]
+            for p in figures["curve"]
         ]
-        yield from _aligned([["--max-rules", "rules", "accuracy"], *points])
+        yield from _aligned([["--max-rules", "rules", "accuracy", "mean recall"], *points])
 
 
 def _percent(share: float | None) -> str:

@@ -14,7 +14,7 @@ MAX_NAMES = 8
 MAX_TREE_LINES = 24
 
 
-def training_summary(tree: Tree, rules: RuleList, size: int, right: int) -> str:
+def training_summary(tree: Tree, rules: RuleList, size: int, right: int, weighted: bool) -> str:
     schema = tree.schema
     lines = [f"{counted(size, 'row')}. Label {quoted(schema.label)}: {_some(schema.classes)}"]
     for kind, title in (("number", "Numbers"), ("category", "Categories")):
@@ -22,7 +22,7 @@ def training_summary(tree: Tree, rules: RuleList, size: int, right: int) -> str:
             lines.append(f"{title}: {_some(names)}")
     drawing = [line for line, _ in zip(_tree_lines(tree), range(MAX_TREE_LINES + 1), strict=False)]
     if 0 < len(drawing) <= MAX_TREE_LINES:
-        lines += ["", *drawing, ""]
+        lines += ["", *drawing, *["The counts are weights, not rows."] * weighted, ""]
     lines.append(f"{counted(len(rules.rules), 'rule')}. Training accuracy {percent(right, size)}.")
     return "\n".join(lines)
 

@@ -210,9 +210,9 @@ def _categories(tokens: Tokens, feature: Feature) -> Condition:
             return 0
         value = tokens.text("a value")
         if value not in feature.codes:
+            other = f", or correct it. {nearest(value, feature.values)}" if feature.values else "."
             tokens.fail(
-                f"the header lists no value {value!r} for {feature.name!r}. Add it there, or "
-                f"correct it. {nearest(value, feature.values)}"
+                f"the header lists no value {value!r} for {feature.name!r}. Add it there{other}"
             )
         return feature.codes[value]
 

@@ -12,7 +12,7 @@ from treegen.rules.rulelist import RuleList
 from treegen.schema import Row
 from treegen.targets.c_family import field_names
 from treegen.templating import render_template
-from treegen.verify.runner import Answer, Broken, execute, find_program
+from treegen.verify.runner import Answer, Broken, Unavailable, execute, find_program
 
 
 class Toolchain(NamedTuple):
@@ -50,10 +50,26 @@ def run_header(code: str, rules: RuleList, rows: Sequence[Row], tools: Toolchain
         Path(folder, "model.h").write_bytes(code.encode())
         source.write_text(render_template("verify_driver.c.j2", view))
         cells.write_bytes(_encoded(rules, rows))
-        execute([*compiler, source, "-o", program], "it does not compile")
+        try:
+            execute([*compiler, source, "-o", program], "it does not compile")
+        except Broken:
+            _check_native(compiler, source, program)
+            raise
         execute([program, cells, output], "it crashes")
         parts = output.read_bytes().decode(errors="replace").split("\0")
     return list(map(_answer, parts[0::3], parts[1::3], parts[2::3]))
+
+
+def _check_native(compiler: list[str], source: Path, program: Path) -> None:
+    """A cross compiler's failure says nothing about the header."""
+    source.write_text('#include <stdio.h>\nint main(void) { return !!fopen("", "r"); }\n')
+    try:
+        execute([*compiler, source, "-o", program], "")
+        execute([program], "")
+    except (Broken, Unavailable):
+        raise Unavailable(
+            f"{compiler[0]} makes no program that runs on this machine. Use a native compiler."
+        ) from None
 
 
 def _encoded(rules: RuleList, rows: Sequence[Row]) -> bytes:
