@@ -1,5 +1,6 @@
 """Refuse a table that memory cannot hold, before the system ends the process for it."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,8 +36,10 @@ def check_rows(source: str, rows: int) -> None:
 def check_text(source: str, head: bytes, size: int) -> None:
     """Judge `size` bytes of text by the first of them."""
     lines = [line for line in head.splitlines()[:-1] if line] or [head]
-    # Each line has all the separators, whereas the spaces in a cell come and go.
-    columns = 1 + max(min(line.count(mark) for line in lines[-100:]) for mark in b",;\t| ")
+    bare = [re.sub(rb'"[^"]*"', b"x", line) for line in lines[-100:]]
+    # Each line has all the separators. Spaces are those only where there are no others.
+    marks = max(min(line.count(mark) for line in bare) for mark in b",;\t|")
+    columns = marks + 1 if marks else max(min(len(line.split()) for line in bare), 1)
     check_table(source, size * len(lines) // max(len(head), 1), columns, size)
 
 

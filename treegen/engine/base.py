@@ -1,14 +1,15 @@
 """What training needs of an engine. The queries are shared, so each one adds only its plumbing."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import count
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import polars as pl
 
 from treegen.database import Database, QueryError
+from treegen.errors import TreegenError
 from treegen.targets.dialects import DIALECTS
 from treegen.targets.sql_text import string
 
@@ -36,14 +37,16 @@ class Source(NamedTuple):
     sql: str
     types: dict[str, Type]  # by the user's names, in order
     separator: str | None = None
-    quotes_text: bool = False
+    quotes_text: Callable[[], bool] = bool  # asked only if it matters, as it reads the files
     notes: tuple[str, ...] = ()
+    added: int = 0  # how many columns, at the end, the first of several files lacks
 
 
 class Engine:
     text_type = "TEXT"
     matches: str  # whether text {x} matches the regular expression {pattern}
     element: str  # of the small whole numbers {values}, the one at {index}
+    misread: ClassVar[dict[str, str]] = {}  # patterns of cells that show CSV misread, and remedies
     fence = ""  # ends a subquery whose expressions must not be repeated in its user
 
     def __init__(self, database: Database) -> None:
@@ -115,8 +118,19 @@ class Engine:
     def new_name(self) -> str:
         return f"treegen_{id(self):x}_{next(self._numbers)}"
 
-    def errors(self) -> AbstractContextManager[None]:
-        return self.database.errors(QueryError, f"training failed in {self.database.engine}")
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        with self.database.errors(QueryError, f"training failed in {self.database.engine}"):
+            try:
+                yield
+            except TreegenError:
+                raise
+            except Exception as error:
+                raise RuntimeError(self.reason(str(error))) from None
+
+    def reason(self, message: str) -> str:
+        """An engine's message, with the cause on its first line. Only that line is shown."""
+        return message
 
 
 def type_of(declared: str) -> Type:

@@ -5,6 +5,7 @@ what each means. Of any other there is only a sample, and the engine works out i
 """
 
 import re
+import unicodedata
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -100,12 +101,17 @@ class Sampled(Column):
     def _parsed_sql(self) -> str:
         engine = self.engine
         mark, group = (",", ".") if self._mark == "," else (".", ",")
-        whole = f"([0-9]+|[1-9][0-9]?[0-9]?([{group} '][0-9][0-9][0-9])+)"
+        lakhs = f"[1-9][0-9]?([{group}][0-9][0-9])+[{group}][0-9][0-9][0-9]"
+        whole = f"([0-9]+|[1-9][0-9]?[0-9]?([{group} '][0-9][0-9][0-9])+|{lakhs})"
         digits = f"({whole}([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?"
         pattern = engine.literal(f"^[-+]?({digits}|[iI]nf(inity)?|INF(INITY)?)$")
         text = self.text_sql
         for part in re.findall("[$€£¥₹]|.+", self._unit[0]):
             text = f"TRIM(REPLACE({text}, {engine.literal(part)}, ''))"
+        # Such as a typographic minus, or a fixed space between thousands.
+        if wide := "".join(sorted(set(re.findall("[^ -~]", "".join(self._bare.values()))))):
+            narrow = unicodedata.normalize("NFKC", wide).replace("−", "-").replace("’", "'")
+            text = f"TRANSLATE({text}, {engine.literals([wide, narrow])})"
         plain = f"TRANSLATE({text}, {engine.literal(mark + group + ' ' + chr(39))}, '.')"
         is_number = engine.matches.format(x=f"({text})", pattern=pattern)
         return f"CASE WHEN {is_number} THEN {engine.double(plain)} END"

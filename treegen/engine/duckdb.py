@@ -1,8 +1,11 @@
 """DuckDB, embedded. What does not fit its share of the memory goes to a temporary folder."""
 
 import glob
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from tempfile import TemporaryDirectory
+from typing import ClassVar, TypeVar
 
 import polars as pl
 
@@ -13,16 +16,22 @@ from treegen.engine.files import Files
 # With less than either for each thread, DuckDB may give up instead of spilling.
 THREAD_MEMORY, COLUMN_MEMORY = 200_000_000, 4_000_000
 
+T = TypeVar("T")
+
 
 class Duckdb(Engine):
     matches = "regexp_matches({x}, {pattern})"
     element = "('[{values}]'::SMALLINT[])[{index} + 1]"
+    # It sees an opening quote after one space, but not after more.
+    misread: ClassVar = {'^  +"': "remove the spaces before the opening quotes."}
 
     def __init__(self, database: Database, budget: int) -> None:
         super().__init__(database)
         self.budget = budget
         folder = database.cleanup.enter_context(TemporaryDirectory(prefix="treegen-"))
         database.cleanup.callback(database.connection.close)  # before its folder goes
+        self._worker = database.cleanup.enter_context(ThreadPoolExecutor(1))
+        database.cleanup.push(self._stop)
         self._set(
             temp_directory=folder,
             preserve_insertion_order=False,
@@ -42,6 +51,8 @@ class Duckdb(Engine):
                 f"columns = {{{columns}}}, delim = {self.literal(files.csv.separator or ',')}, "
                 """quote = '"', escape = '"', hive_partitioning = false"""
             )
+            if files.newline:
+                options += f", new_line = '{files.newline.encode('unicode_escape').decode()}'"
             return files.source(self.kept(f"FROM read_csv({paths}, {options})"), [])
         folders = bool(files.folder) and "=" in files.paths[0].removeprefix(files.folder or "")
         table = f"read_parquet({paths}, union_by_name = true, hive_partitioning = {folders})"
@@ -50,8 +61,15 @@ class Duckdb(Engine):
         names = ", ".join(positional(len(declared)))
         return files.source(f"(FROM {table} AS t({names}))", declared)
 
+    def reason(self, message: str) -> str:
+        if "state machine reached an invalid state" in message:
+            return "cannot read the CSV. Its lines must all end alike, and its quotes must pair up."
+        bad_row = r"CSV Error on Line: (\d+)\n.*?([^\n]+)\s+Possible .*?\n *file = ([^\n]+)"
+        found = re.search(bad_row, message, re.S)
+        return f"{found[3]}, line {found[1]}: {found[2]}" if found else message
+
     def _frame(self, sql: str) -> pl.DataFrame:
-        return pl.DataFrame(self.database.connection.sql(sql))
+        return self._awaited(lambda: pl.DataFrame(self.database.connection.sql(sql)))
 
     def kept(self, sql: str) -> str:
         name = self.new_name()
@@ -71,6 +89,19 @@ class Duckdb(Engine):
         for batch in range(len(sizes)):
             yield self.frame(f"FROM {table} WHERE batch = {batch}")
 
+    def _awaited(self, query: Callable[[], T]) -> T:
+        """A thread within DuckDB may not hear Ctrl-C until the query ends, so this one waits."""
+        running = self._worker.submit(query)
+        while not running.done():
+            wait([running], 0.1)  # under polars' handler, no signal ends a wait
+        return running.result()
+
+    def _stop(self, _: object, error: BaseException | None, __: object) -> None:
+        """End the query under way. Where DuckDB hears Ctrl-C itself, it makes an error of it."""
+        self.database.connection.interrupt()
+        if isinstance(error, Exception) and str(error).endswith("Query interrupted"):
+            raise KeyboardInterrupt from None
+
     def _share_memory(self, columns: int) -> None:
         """Half the budget, but never less than DuckDB needs."""
         self.thread_memory = max(THREAD_MEMORY, columns * COLUMN_MEMORY)
@@ -84,4 +115,4 @@ class Duckdb(Engine):
 
     def _run(self, sql: str) -> None:
         with self.errors():
-            self.database.connection.execute(sql)
+            self._awaited(lambda: self.database.connection.execute(sql))

@@ -1,8 +1,10 @@
 """Find the files behind a path, folder or glob, and see how they are saved."""
 
+import csv
 import glob
 import gzip
 import zlib
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +16,7 @@ from treegen.data.delimited import read_delimited
 from treegen.data.header import HEAD
 from treegen.data.options import Format
 from treegen.data.raw import column_names
+from treegen.data.tidy import tidied
 from treegen.engine.base import Source, Type, type_of
 from treegen.errors import TreegenError
 from treegen.options import given
@@ -28,7 +31,8 @@ class Files(NamedTuple):
     paths: list[str]  # absolute
     folder: str | None  # if given one. Its subfolders such as year=2024 are columns too.
     csv: Source | None  # None for Parquet
-    skip: int = 0  # the lines above a CSV file's first row
+    skip: int = 0  # the records above a CSV file's first row, blank ones included
+    newline: str | None = None  # if the first line break, within a cell, would mislead
 
     def source(self, sql: str, declared: list[tuple[str, str]]) -> Source:
         """`declared` holds the names and types that the engine found."""
@@ -38,15 +42,20 @@ class Files(NamedTuple):
             own = pl.read_parquet_schema(Path(self.paths[0]).open("rb"))  # noqa: SIM115
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             raise TreegenError(f"{self.paths[0]}: this Parquet file is damaged.") from None
-        # DuckDB renames one of `a` and `A`, and neither engine knows a frame's categories.
+        # DuckDB renames one of `a` and `A`.
         names = [*own, *(name for name, _ in declared[len(own) :])]
-        types: list[Type] = [
-            "category" if own.get(name) in (pl.Categorical, pl.Enum) else type_of(kind)
-            for name, (_, kind) in zip(names, declared, strict=True)
-        ]
-        return Source(
-            self.title, sql, dict(zip(column_names(self.title, names), types, strict=True))
-        )
+        types = [_type(own.get(n), kind) for n, (_, kind) in zip(names, declared, strict=True)]
+        named = dict(zip(column_names(self.title, names), types, strict=True))
+        return Source(self.title, sql, named, added=len(names) - len(own))
+
+
+def _type(dtype: pl.DataType | None, declared: str) -> Type:
+    """The reader's view comes first: an engine knows no frame's categories or durations."""
+    if dtype is not None and dtype.is_temporal():
+        return "date"
+    if dtype in (pl.Categorical, pl.Enum):
+        return "category"
+    return "nested" if dtype == pl.Binary else "text" if dtype == pl.String else type_of(declared)
 
 
 def find_files(source: str, reading: Format, known: list[str]) -> Files:
@@ -73,15 +82,20 @@ def find_files(source: str, reading: Format, known: list[str]) -> Files:
     if is_parquet:
         return Files(source, paths, folder, None)
 
-    first, skip = _layout(paths[0], reading, known)
+    first, skip, newline = _layout(paths[0], reading, known)
     for path in paths[1:]:
-        other, lines = _layout(path, replace(reading, separator=first.separator), known)
+        other, lines, _ = _layout(path, replace(reading, separator=first.separator), known)
         if (list(other.types), lines) != (list(first.types), skip):
             raise TreegenError(f"{path}: its header differs from that of {paths[0]}.")
-    return Files(source, paths, folder, first._replace(title=source), skip)
+
+    def quotes_text() -> bool:
+        return first.quotes_text() and not any(_holds(path, b'"NA"') for path in paths)
+
+    whole = first._replace(title=source, quotes_text=quotes_text)
+    return Files(source, paths, folder, whole, skip, newline)
 
 
-def _layout(path: str, reading: Format, known: list[str]) -> tuple[Source, int]:
+def _layout(path: str, reading: Format, known: list[str]) -> tuple[Source, int, str | None]:
     """The usual reader settles the header and separator, from the first lines."""
     data = _head(path, HEAD_BYTES)
     others = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".arff", ".names")
@@ -89,6 +103,8 @@ def _layout(path: str, reading: Format, known: list[str]) -> tuple[Source, int]:
         raise TreegenError(f"{path}: {_ONLY} All files must be of one kind.")
     lines = data.splitlines(keepends=True)[: -1 if len(data) == HEAD_BYTES else None]
     del lines[(reading.header_line or 0) + 10 * HEAD :]
+    if data.partition(b"\n")[0].endswith(b"\r\r"):  # as Python's csv may leave on Windows
+        raise TreegenError(f"{path}: its lines end with CR CR LF. An engine needs one line end.")
     quotes = sum(line.count(b'"') for line in lines)
     while quotes % 2 and len(lines) > HEAD:  # do not stop within a cell
         quotes -= lines.pop().count(b'"')
@@ -97,14 +113,37 @@ def _layout(path: str, reading: Format, known: list[str]) -> tuple[Source, int]:
     assert raw.separator and raw.line
     if raw.separator == " ":
         raise TreegenError(f"{path}: {_ONLY}")
-    skip = raw.line(0) - 1 if raw.size else len(lines)
+    tidy = tidied(raw, None)
+    units = tuple(note for note in tidy.notes if "of units" in note)
+    first = tidy.origin.item(0) if units and tidy.origin is not None else 0
+    above = text[:].splitlines(keepends=True)[: raw.line(first) - 1 if raw.size else None]
+    # The engines count a record once, however many lines its cells take.
+    records = csv.reader(map(bytes.decode, above), delimiter=raw.separator, skipinitialspace=True)
+    ends = [line[len(line.rstrip(b"\r\n")) :].decode() for line in above]
+    newline = ends[-1] if ends and ends[0] != ends[-1] else None
     types: dict[str, Type] = dict.fromkeys(raw.columns, "text")
-    return Source(path, "", types, raw.separator, raw.quotes_text, raw.notes), skip
+    quotes_text = raw.quotes_text
+    source = Source(path, "", types, raw.separator, lambda: quotes_text, raw.notes + units)
+    return source, len(list(records)), newline
+
+
+def _holds(path: str, wanted: bytes) -> bool:
+    rest = b""
+    for block in _blocks(path, HEAD_BYTES):
+        if wanted in rest + block:
+            return True
+        rest = block[-len(wanted) :]
+    return False
 
 
 def _head(path: str, size: int) -> bytes:
+    return next(_blocks(path, size), b"")
+
+
+def _blocks(path: str, size: int) -> Iterator[bytes]:
     try:
         with (gzip.open if path.lower().endswith(".gz") else open)(path, "rb") as file:
-            return bytes(file.read(size))
+            while block := file.read(size):
+                yield bytes(block)
     except (OSError, EOFError, zlib.error) as error:
         raise TreegenError(f"{path}: cannot read it: {error}.") from None

@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
 
 import polars as pl
 
@@ -63,6 +64,7 @@ class Spark(Engine):
     text_type = "STRING"
     matches = "{x} RLIKE {pattern}"
     element = "CAST(split('{values}', ',') AS ARRAY<SMALLINT>)[{index}]"
+    misread: ClassVar = {"\ufffd": "a cell is not UTF-8. Save the file in that encoding."}
 
     def __init__(self, session: database.Database) -> None:
         super().__init__(session)
@@ -73,6 +75,8 @@ class Spark(Engine):
                 session.cleanup.callback(settings.unset, name)
 
     def open_files(self, files: Files) -> Source:
+        for path in (path for path in files.paths if Path(path).name[0] in "._"):
+            raise TreegenError(f"{path}: Spark would skip a name that starts so. Rename the file.")
         reader = self.database.connection.read
         paths = [re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", f"file://{path}") for path in files.paths]
         if not files.csv:
@@ -83,7 +87,10 @@ class Spark(Engine):
                 self._view(frame.toDF(*positional(len(frame.columns)))), frame.dtypes
             )
         if files.skip > 1:
-            raise TreegenError(f"{files.title}: Spark needs the header on the first line.")
+            raise TreegenError(
+                f"{files.title}: Spark needs the header on the first line, and the rows right "
+                "below it. --engine duckdb does not."
+            )
         frame = reader.option("recursiveFileLookup", True).csv(
             paths,
             schema=", ".join(f"{column} STRING" for column in positional(len(files.csv.types))),
@@ -100,6 +107,11 @@ class Spark(Engine):
         names = column_names("The frame", frame.columns)
         types = {name: type_of(kind) for name, (_, kind) in zip(names, frame.dtypes, strict=True)}
         return Source("The frame", self._view(frame.toDF(*positional(len(names)))), types)
+
+    def reason(self, message: str) -> str:
+        """The first line may only name the call into Java that failed."""
+        causes = re.findall(r"^Caused by: (?:[\w.$]+: )*(.+)", message, re.M)
+        return causes[-1] if causes else message
 
     def _frame(self, sql: str) -> pl.DataFrame:
         return pl.DataFrame(self.database.connection.sql(sql).toArrow())

@@ -23,6 +23,7 @@ from treegen.data.spelling import shown
 from treegen.data.table import Array
 from treegen.engine.base import Engine, Source, chunks
 from treegen.engine.columns import NUMERIC, Listed, Sampled, Unplaced, as_cells, stored_as
+from treegen.engine.tidy import check_totals, is_blank, without_headers
 from treegen.errors import TreegenError
 from treegen.schema import Feature, Schema
 
@@ -48,23 +49,31 @@ class Survey(NamedTuple):
 
 
 def survey(engine: Engine, source: Source, reading: Format, roles: Roles, exact: bool) -> Survey:
+    # The last is the default label. It is none that a folder's name or a later file brings.
+    names = list(source.types)
+    names = names[-source.added :] + names[: -source.added]
+    for at, name in enumerate(source.types if source.separator else ()):
+        if name.startswith("Unnamed: ") and is_blank(engine, source.sql, f"c{at}"):
+            names.remove(name)  # as a separator at the end of each line leaves
     try:
-        label = policy.label_column(list(source.types), roles, roles.label)
+        label = policy.label_column(names, roles, roles.label)
     except TreegenError as error:
         raise TreegenError(f"{source.title}: {error}") from None
-    table = _Table(engine, source, reading, sorted(source.types.keys() - set(roles.ignore)))
+    table = _Table(engine, source, reading, sorted(set(names) - set(roles.ignore)))
+    if source.separator:
+        table.tidy(label)
     table.drop_unlabelled(label)
     table.look()
     r_style: set[str] = set()
-    if not reading.missing:
-        profiles = [column.profile for column in table.columns.values()]
-        r_style = policy.na_is_unknown(profiles, source.quotes_text)
+    profiles = [column.profile for column in table.columns.values()]
+    if not reading.missing and any(profile.has_na for profile in profiles):
+        r_style = policy.na_is_unknown(profiles, source.quotes_text())
     table.readings |= dict.fromkeys(r_style, replace(reading, missing=["NA"]))
     if label in r_style:
         table.drop_unlabelled(label)
     table.look(table.names if label in r_style else sorted(r_style))
 
-    notes = list(source.notes)
+    notes = list(table.source.notes)
     if dropped := table.size - table.columns[label].profile.cells:
         notes.append(f"Dropped {counted(dropped, 'row')} without a label.")
     notes += r_style_notes(table.columns, r_style)
@@ -123,6 +132,23 @@ class _Table:
         self.columns: dict[str, Column] = {}
         self.found: dict[str, pl.DataFrame] = {}
 
+    def tidy(self, label: str) -> None:
+        """The label's values give away the rows of a CSV file that are no data."""
+        self._list([label], MAX_EXACT)
+        if len(self.found[label]) > MAX_EXACT:
+            return
+        if label in self.found[label]["t"].str.strip_chars("\ufeff").str.strip_chars():
+            self.rows = without_headers(self.engine, self.rows, self.sql)
+            size = self.engine.frame(f"SELECT count(*) AS n FROM {self.rows} AS source").item()
+            note = f"Dropped {counted(self.size - size, 'row')} repeating the header."
+            notes = self.source.notes + (note,) * (size < self.size)
+            self.source, self.size = self.source._replace(sql=self.rows, notes=notes), size
+            self._list([label], MAX_EXACT)
+        known = self.found[label].filter(self._listed(label).texts.codes > 0)
+        lone = known.filter(n=1)["t"].to_list() if known["n"].sum() > 2 else []
+        columns = list(self.sql.values())
+        check_totals(self.engine, self.source.title, self.rows, columns, self.sql[label], lone)
+
     def drop_unlabelled(self, label: str) -> None:
         """First of all, so that those rows sway no column's kind."""
         if label not in self.found:
@@ -148,7 +174,11 @@ class _Table:
         names = self.names if names is None else names
         self._list([name for name in names if name not in self.found], MAX_EXACT)
         for name in names:
-            self.cells[name] = as_cells(self.found[name]["t"], self.source.types[name])
+            texts = self.found[name]["t"]
+            self.cells[name] = as_cells(texts, self.source.types[name])
+            for pattern, remedy in self.engine.misread.items():
+                if self.source.separator and texts.str.contains(pattern).any():
+                    raise self.raw.error(0, name, remedy)
         sampled = []
         for name in names:
             if len(self.found[name]) <= MAX_EXACT:
