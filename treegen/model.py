@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from treegen.collector import collector_paused
 from treegen.data.options import Format, Roles
 from treegen.engine.options import Placement
 from treegen.files import check_replaceable, read_rules, write_files
@@ -67,6 +68,7 @@ class Model:
         write_files({Path(path): self.emit("rules")})
 
 
+@collector_paused()  # until the tree is gone, which leaves less to walk
 def train(data: Any, *, previous: Model | FilePath | None = None, **options: Any) -> Model:
     """Train on a file, frame or database URL. The options are those of `treegen build`."""
     from treegen.pipeline import train_rules

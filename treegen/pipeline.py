@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from treegen.collector import collector_paused
 from treegen.data.options import Format, Roles
 from treegen.data.read import Source, read_training
-from treegen.engine.options import Placement, check_trainable, is_spark_frame, is_url
+from treegen.engine.options import Placement, check_trainable, is_spark_frame
 from treegen.errors import TreegenError
 from treegen.learn.grow import Progress
 from treegen.learn.options import Training
 from treegen.learn.train import retrain, train_tree
-from treegen.options import given
+from treegen.options import given, is_url
 from treegen.report.confusion import confusion
 from treegen.rules.lower import lower
 from treegen.rules.rulelist import RuleList

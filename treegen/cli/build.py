@@ -11,10 +11,10 @@ from treegen.cli.console import progress_bar, say, say_notes
 from treegen.cli.outputs import ALL_SUFFIXES, plan_outputs, stale_report
 from treegen.cli.verify import verify_build
 from treegen.data.options import Format, Roles
-from treegen.engine.options import Placement, check_trainable, is_url
+from treegen.engine.options import Placement, check_trainable
 from treegen.errors import TreegenError
 from treegen.learn.options import Training
-from treegen.options import given
+from treegen.options import given, is_url
 from treegen.targets.options import TargetOptions
 
 if TYPE_CHECKING:

@@ -94,7 +94,7 @@ class Sampled(Column):
         engine = self.engine
         value = engine.double(self.sql) if self.declared in NUMERIC else self._parsed_sql()
         markers = {marker for marker in map(number, self.unknown) if marker is not None}
-        for unknown in [np.nan, *sorted(markers)]:
+        for unknown in [np.nan] * (self.declared in NUMERIC) + sorted(markers):
             value = f"NULLIF({value}, {engine.literal(unknown)})"
         return value
 
@@ -114,7 +114,13 @@ class Sampled(Column):
             text = f"TRANSLATE({text}, {engine.literals([wide, narrow])})"
         plain = f"TRANSLATE({text}, {engine.literal(mark + group + ' ' + chr(39))}, '.')"
         is_number = engine.matches.format(x=f"({text})", pattern=pattern)
-        return f"CASE WHEN {is_number} THEN {engine.double(plain)} END"
+        # Nearly every cell needs none of that, which would take eight times as long.
+        raw = engine.text(self.sql)
+        is_bare = engine.matches.format(
+            x=f"({raw})", pattern=engine.literal(f"^-?[0-9]+([{mark}][0-9]+)?$")
+        )
+        bare = engine.double(raw if mark == "." else f"REPLACE({raw}, ',', '.')")
+        return f"CASE WHEN {is_bare} THEN {bare} WHEN {is_number} THEN {engine.double(plain)} END"
 
     def cells_sql(self) -> dict[str, str]:
         """What `figures_sql` reads of each row."""

@@ -53,9 +53,5 @@ def check_trainable(roles: Roles, training: Training, retraining: bool) -> None:
         raise TreegenError("an engine counts whole rows, so it takes --balanced but no --weight.")
 
 
-def is_url(source: object) -> bool:
-    return isinstance(source, str) and bool(re.match(r"[\w+.:-]{2,}://", source))
-
-
 def is_spark_frame(source: object) -> bool:
     return hasattr(type(source), "sparkSession")

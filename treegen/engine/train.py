@@ -18,7 +18,7 @@ from treegen.engine.counts import Coded
 from treegen.engine.duckdb import Duckdb
 from treegen.engine.files import find_files
 from treegen.engine.levels import Top
-from treegen.engine.options import Placement, is_spark_frame, is_url
+from treegen.engine.options import Placement, is_spark_frame
 from treegen.engine.postgres import Postgres
 from treegen.engine.spark import spark_source
 from treegen.engine.survey import MAX_EXACT, Survey, survey
@@ -32,7 +32,7 @@ from treegen.learn.thresholds import shortest_between
 from treegen.learn.train import trimmed
 from treegen.learn.weights import MAX_TOTAL, row_weights
 from treegen.limits import MAX_ROWS
-from treegen.options import given
+from treegen.options import given, is_url
 from treegen.schema import Row
 from treegen.tree import Tree
 

@@ -1,11 +1,13 @@
 """Where in the gap between two neighbouring values a threshold goes."""
 
 import sys
+from functools import lru_cache
 from math import floor, inf, log10
 
 LARGEST = sys.float_info.max
 
 
+@lru_cache(maxsize=1 << 10)  # whole-number columns have few gaps, and many tests
 def shortest_between(low: float, high: float) -> float:
     """The shortest decimal in the middle half of the gap, with low <= it < high. Always finite."""
     if low <= -LARGEST:
