@@ -1,26 +1,19 @@
 """A table in an engine → tree."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treegen.data.options import Format, Roles
 from treegen.data.table import Array, Table
-from treegen.database import connect, engine_of
-from treegen.engine.base import Engine, Source
+from treegen.engine.base import Engine
 from treegen.engine.bins import BINS
 from treegen.engine.buds import Part, as_part, fetch_buds, grow_bud, shared_values
 from treegen.engine.counts import Coded
-from treegen.engine.duckdb import Duckdb
-from treegen.engine.files import find_files
 from treegen.engine.levels import Top
-from treegen.engine.options import Placement, is_spark_frame
-from treegen.engine.postgres import Postgres
-from treegen.engine.spark import spark_source
+from treegen.engine.options import Placement
+from treegen.engine.sources import opened
 from treegen.engine.survey import MAX_EXACT, Survey, survey
 from treegen.errors import TreegenError
 from treegen.learn.grow import Progress, threads
@@ -32,7 +25,6 @@ from treegen.learn.thresholds import shortest_between
 from treegen.learn.train import trimmed
 from treegen.learn.weights import MAX_TOTAL, row_weights
 from treegen.limits import MAX_ROWS
-from treegen.options import given, is_url
 from treegen.schema import Row
 from treegen.tree import Tree
 
@@ -60,52 +52,12 @@ def train_in_engine(
     progress: Progress,
     say: Callable[[str], None],
 ) -> Outcome:
-    with _opened(source, reading, roles, placement) as (engine, table):
+    with opened(source, reading, roles, placement) as (engine, table):
         found = survey(engine, table, reading, roles, training.algorithm == "id3")
         size = int(found.class_rows.sum())
         if size >= MAX_TOTAL:
             raise TreegenError(f"{table.title}: {size:,} rows, and the limit is {MAX_TOTAL - 1:,}.")
         return _train(engine, found, training, placement.budget, progress, say)
-
-
-@contextmanager
-def _opened(
-    source: Any, reading: Format, roles: Roles, placement: Placement
-) -> Iterator[tuple[Engine, Source]]:
-    known = [*roles.category, *roles.number, *roles.ignore, *filter(None, [roles.label])]
-    if is_url(source) and placement.engine is None:
-        if engine_of(source) != "postgres":
-            raise TreegenError(
-                "treegen trains in no database but PostgreSQL. Export the table as Parquet."
-            )
-        if placement.table is None:
-            raise TreegenError("say which table to train on with --table.")
-        _only_cell_options(reading)
-        with connect(source) as database:
-            postgres = Postgres(database)
-            yield postgres, postgres.open(placement.table)
-    elif is_url(source) or placement.table is not None:
-        raise TreegenError("a URL goes with --table, and files go with --engine. Give one of them.")
-    elif is_spark_frame(source) and placement.engine != "duckdb":
-        _only_cell_options(reading)
-        with spark_source(source) as opened:
-            yield opened
-    else:
-        if not isinstance(source, str | os.PathLike):
-            raise TreegenError("this frame is in memory already. Leave the engine out.")
-        files = find_files(os.fspath(source), reading, known)
-        if placement.engine == "spark":
-            with spark_source(files) as opened:
-                yield opened
-        else:
-            with connect("duckdb://") as database:
-                duckdb = Duckdb(database, placement.budget)
-                yield duckdb, duckdb.open(files)
-
-
-def _only_cell_options(reading: Format) -> None:
-    for flag in given(replace(reading, missing=(), decimal=None)):
-        raise TreegenError(f"{flag} is for files, and this table is in a database.")
 
 
 def _train(
