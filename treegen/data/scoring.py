@@ -94,13 +94,13 @@ def as_spelled(column: Column, listed: Collection[str]) -> Texts:
     Nor has a boolean that some other program has saved, as `t` or `TRUE`.
     """
     values, codes = column.texts
-    spellings = {_meaning(value): value for value in sorted(listed, reverse=True)}
-    if spellings.keys() == {"true", "false"}:
-        spellings |= {"t": spellings["true"], "f": spellings["false"]}
-        if any(value in listed for value in values) and not column.is_typed:
-            return column.texts  # a slip within one file, which the notes point out
-    elif not column.is_typed:
+    is_boolean = set(map(str.lower, listed)) == {"true", "false"}
+    # Two spellings within one file are a slip, which the notes point out.
+    if not (column.is_typed or (is_boolean and set(values).isdisjoint(listed))):
         return column.texts
+    spellings = {_meaning(value): value for value in sorted(listed, reverse=True)}
+    if is_boolean:
+        spellings |= {"t": spellings["true"], "f": spellings["false"]}
     spelled = [v if v in listed else spellings.get(_meaning(v), v) for v in values]
     return _recoded(Texts(spelled, codes), sorted(set(spelled)))
 

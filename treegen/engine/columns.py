@@ -23,7 +23,7 @@ from treegen.errors import TreegenError
 from treegen.schema import MISSING_NUMBERS
 
 NUMERIC = ("integer", "decimal", "single", "double")
-_SPACES = " \t\r\n\xa0\u3000"
+SPACES = " \t\r\n\xa0\u3000"
 
 
 class Unplaced(Raw):
@@ -85,7 +85,7 @@ class Sampled(Column):
     def text_sql(self) -> str:
         """The trimmed cell, or NULL if it is unknown."""
         engine = self.engine
-        text = f"TRIM(BOTH {engine.literal(_SPACES)} FROM {engine.text(self.sql)})"
+        text = f"TRIM(BOTH {engine.literal(SPACES)} FROM {engine.text(self.sql)})"
         return f"CASE WHEN {text} NOT IN ({engine.literals(sorted(self.unknown))}) THEN {text} END"
 
     @cached_property

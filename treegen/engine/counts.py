@@ -8,7 +8,7 @@ from treegen.data.table import Array
 from treegen.engine.base import Engine, chunks
 from treegen.engine.bins import find_bins
 from treegen.engine.survey import Field, Survey, joined
-from treegen.learn.thresholds import LARGEST
+from treegen.learn.ranks import comparable
 
 
 class Counts(NamedTuple):
@@ -37,8 +37,7 @@ class Coded:
             code, lows, highs = bins.get(f"f{at}") or (f"f{at}", np.empty(0), np.empty(0))
             mapping = None
             if field.numbers is not None and len(field.numbers):
-                # As in `learn/ranks.py`, -inf and the least double count as one.
-                lows, ranks = np.unique(np.maximum(field.numbers, -LARGEST), return_inverse=True)
+                lows, ranks = np.unique(comparable(field.numbers), return_inverse=True)
                 highs, mapping = lows, engine.mapping(field.numbers.tolist(), (ranks + 1).tolist())
             fields.append(Field(code, mapping))
             sizes.append(1 + len(lows) + len(feature.values))

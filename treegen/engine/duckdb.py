@@ -3,7 +3,7 @@
 import glob
 import re
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from tempfile import TemporaryDirectory
 from typing import ClassVar, TypeVar
 
@@ -12,6 +12,7 @@ import polars as pl
 from treegen.database import Database
 from treegen.engine.base import Engine, Source, positional
 from treegen.engine.files import Files
+from treegen.learn.grow import awaited
 
 # With less than either for each thread, DuckDB may give up instead of spilling.
 THREAD_MEMORY, COLUMN_MEMORY = 200_000_000, 4_000_000
@@ -91,10 +92,7 @@ class Duckdb(Engine):
 
     def _awaited(self, query: Callable[[], T]) -> T:
         """A thread within DuckDB may not hear Ctrl-C until the query ends, so this one waits."""
-        running = self._worker.submit(query)
-        while not running.done():
-            wait([running], 0.1)  # under polars' handler, no signal ends a wait
-        return running.result()
+        return awaited(self._worker.submit(query))
 
     def _stop(self, _: object, error: BaseException | None, __: object) -> None:
         """End the query under way. Where DuckDB hears Ctrl-C itself, it makes an error of it."""

@@ -6,6 +6,7 @@ from treegen.data.raw import Raw
 from treegen.data.spelling import number, shown
 from treegen.data.tidy import tidied
 from treegen.engine.base import Engine
+from treegen.engine.columns import SPACES
 from treegen.errors import TreegenError
 
 STAND_INS = 8  # rows; the reader sees no totals below fewer than five
@@ -14,7 +15,7 @@ MAX_LONE = 20  # more labels that occur once are those of a lookup table
 
 def trimmed(engine: Engine, sql: str) -> str:
     """Files that were joined end to end may each bring a byte-order mark."""
-    spaces = engine.literal(" \t\r\n\xa0\u3000\ufeff")
+    spaces = engine.literal(SPACES + "\ufeff")
     return f"TRIM(BOTH {spaces} FROM COALESCE({sql}, ''))"
 
 

@@ -1,9 +1,11 @@
 """C4.5's steps after growth: fix the thresholds, then prune."""
 
+from concurrent.futures import Executor
+
 import numpy as np
 
 from treegen.data.table import Array, Table
-from treegen.learn.grow import awaited, new_block, threads
+from treegen.learn.grow import awaited, new_block
 from treegen.learn.grown import Grown, as_tree
 from treegen.learn.kernels.jit import runnable
 from treegen.learn.kernels.layout import FEATURE, HIGH, LOW, WIDTH, Settings, new_scratch
@@ -13,7 +15,13 @@ from treegen.tree import Tree
 
 
 def finish_c45(
-    grown: Grown, values: list[Array], table: Table, weights: Array, settings: Settings, fast: bool
+    grown: Grown,
+    values: list[Array],
+    table: Table,
+    weights: Array,
+    settings: Settings,
+    fast: bool,
+    pool: Executor,
 ) -> Tree:
     thresholds = _fix_thresholds(grown.nodes, values)
     values.clear()  # as large as the table
@@ -29,23 +37,11 @@ def finish_c45(
     scratch = new_scratch(table.size, len(table.schema.classes), settings.value_counts)
     stop = np.zeros(1, bool)
     prune, block = runnable(prune_and_raise, fast), new_block(table, weights, 0)
-    with threads() as pool:  # this thread stays free to take Ctrl-C
-        try:
-            pruned = awaited(
-                pool.submit(
-                    prune,
-                    grown.nodes,
-                    grown.routes,
-                    thresholds,
-                    cells,
-                    block,
-                    complete,
-                    stop,
-                    scratch,
-                )
-            )
-        finally:
-            stop[0] = True
+    try:  # this thread stays free to take Ctrl-C
+        arguments = *grown, thresholds, cells, block, complete, stop, scratch
+        pruned = awaited(pool.submit(prune, *arguments))
+    finally:
+        stop[0] = True
     numbers = thresholds.tolist()
     return as_tree(Grown(*pruned), table.schema, lambda _, low, __: numbers[low], grouped=False)
 

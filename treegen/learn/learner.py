@@ -71,8 +71,8 @@ class Learner:
                 grown, values = grow(
                     table, weights, depth, self.settings, self.fast, pool, progress
                 )
-            if self.algorithm == "c45":
-                return finish_c45(grown, values, table, weights, self.settings, self.fast)
+                if self.algorithm == "c45":
+                    return finish_c45(grown, values, table, weights, self.settings, self.fast, pool)
         except MemoryError:
             remedy = "Train on fewer rows or columns."
             if self.algorithm == "c45":

@@ -23,7 +23,7 @@ def rank_number(numbers: Array, tags: Array, entries: Array) -> None:
         rank_category((np.bincount(steps) > 0).cumsum().take(steps), tags, entries)
         return
 
-    numbers = _comparable(numbers)
+    numbers = comparable(numbers)
     has_unknown = low != low
     if has_unknown:
         numbers[np.isnan(numbers)] = -np.inf
@@ -42,14 +42,14 @@ def rank_number(numbers: Array, tags: Array, entries: Array) -> None:
 
 def distinct(numbers: Array) -> Array:
     """The different known numbers, rising."""
-    numbers = _comparable(numbers)
+    numbers = comparable(numbers)
     numbers.sort()
     known = numbers[: numbers.searchsorted(np.nan)]
     is_new = known[1:] != known[:-1]
     return known if is_new.all() else known[np.append(True, is_new)]
 
 
-def _comparable(numbers: Array) -> Array:
+def comparable(numbers: Array) -> Array:
     """No finite threshold separates -inf from the least double, nor -0.0 from 0.0."""
     numbers = np.maximum(numbers, -LARGEST)
     numbers += 0.0
